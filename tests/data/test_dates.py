@@ -89,3 +89,25 @@ def test_doubtful_spellings_are_refused(text):
 def test_january_to_april_spelled_as_months_are_not_quarters(spelling):
     months = MONTHS[MONTHS.month <= 4]
     assert parsed(months.strftime(spelling)) == list(months)
+
+
+@pytest.mark.parametrize("text", [["24/01/15", "24/01/16"], ["24.01.01", "24.02.01", "24.03.01"]])
+def test_a_year_that_may_well_come_first_is_not_taken_for_a_day(text):
+    with pytest.raises(ep.InputError, match="may start or end with the year"):
+        parsed(text)
+    assert {date.day for date in parsed(text, day_first=True)} == {24}
+
+
+@pytest.mark.parametrize(
+    ("text", "last", "order"),
+    [
+        (["15/01/24", "16/01/24"], "2024-01-16", "day"),
+        (["31/12/20", "31/12/21"], "2021-12-31", "day"),
+        (["24/01/30", "24/01/31", "24/02/01"], "2024-02-01", "year"),
+        (["01/12/2024", "01/13/2024"], "2024-01-13", "month"),
+    ],
+)
+def test_an_order_that_was_decided_is_noted(text, last, order):
+    notes = []
+    assert parsed(text, note=notes.append)[-1] == pd.Timestamp(last)
+    assert [note.endswith(f" {order} first.") for note in notes] == [True]

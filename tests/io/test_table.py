@@ -1,70 +1,13 @@
 import gzip
-import json
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from oracles import Draws
-from pandas.testing import assert_frame_equal
+from simulated_files import CLEAN, RESAVED, TABLE, assert_same
 
 import eigenpanel as ep
-
-TABLE = pd.DataFrame(
-    np.round(Draws(0).N((30, 3)) * [1, 100, 5000], 2),
-    pd.date_range("2023-12-20", periods=30, name="Date"),
-    ["2 Yr", "金利", "S&P 500"],
-)
-CLEAN = TABLE.to_csv()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return ep.read_table(tmp_path / name, **options)
-
-    return read
-
-
-def assert_same(found, expected=TABLE):
-    found, expected = (frame.set_axis(frame.index.as_unit("s")) for frame in (found, expected))
-    assert_frame_equal(found, expected, check_freq=False, check_exact=True)
-
-
-def european(x):
-    return f"{x:,.2f}".translate(str.maketrans(",.", ".,"))
-
-
-RESAVED = {
-    "clean": CLEAN,
-    "newest first": TABLE[::-1].to_csv(),
-    "byte order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "tabs": TABLE.to_csv(sep="\t"),
-    "bars": TABLE.to_csv(sep="|"),
-    "decimal commas": TABLE.to_csv(sep=";", float_format=european, date_format="%d.%m.%Y"),
-    "quoted decimal commas": TABLE.to_csv(decimal=","),
-    "thousands and currency": TABLE.to_csv(float_format="${:,.2f}".format),
-    "accounting": TABLE.to_csv(float_format=lambda x: f"({-x})" if x < 0 else f"{x}%"),
-    "padding": CLEAN.replace(",", " , "),
-    "trailing separators": CLEAN.replace("\n", ",,\n"),
-    "date last": TABLE.assign(Date=TABLE.index).to_csv(index=False),
-    "row numbers first": TABLE.reset_index().to_csv(),
-    "digits for dates": TABLE.to_csv(date_format="%Y%m%d"),
-    "titles": "Rates, daily\nAs of,2024-02-01,,\n\n" + CLEAN,
-    "blank rows": "\n,,,\n" + CLEAN.replace("\n2024-01-0", "\n\n,,,\n  \n2024-01-0") + ",,,\n\n",
-    "totals": CLEAN + "Total,1,2,3\nAverage,1,2,3\n",
-    "spreadsheet day counts": TABLE.set_axis(pd.RangeIndex(45280, 45310, name="Date")).to_csv(),
-    "title of the same width": "Rates, daily, percent, by tenor\n" + CLEAN,
-    "comment of the same width": "# Rates, daily, percent, by tenor\n" + CLEAN,
-    "separators after the rows only": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
-    "a remark in an unnamed column": CLEAN.replace("\n", ",\n").replace(
-        ",\n2024-01-05", ",new\n2024-01-05"
-    ),
-    "footers with digits": CLEAN + "Downloaded on Jan 5, 2024\n1. Provisional data.\n",
-    "Unix time": TABLE.set_axis(pd.RangeIndex(1703030400, 1705622400, 86400, name="Date")).to_csv(),
-    "footers": CLEAN + "\nSource: a vendor\nCopyright 2024,,,\n",
-}
 
 
 @pytest.mark.parametrize("form", RESAVED)
@@ -134,8 +77,13 @@ REFUSED = {
     "Line 1 holds data": ROWS,
     "Line 2 holds data": "state,,b\nOhio,1.5,2\nUtah,3,4\n",
     "Column 2 has numbers but no name": "state,,b,c\nOhio,1.5,2,3\nUtah,3,4,5\n",
-    "Lines 1 and 2 both look like headers": "date,a,b\nunit,pct,pct\n" + 2 * ROWS,
-    "Line 4 repeats the header": f"date,a,b\n{ROWS}date,a,b\n{ROWS}",
+    "Lines 1 and 2 both look like headers": "state,a,b\nwhat,x,y\nOhio,1,2\nUtah,3,4\n",
+    "Line 2: '2024-01-0x' is not a date": f"date,a,b\n2024-01-0x,5,5\n{ROWS}",
+    "Line 2: the date is missing": f"date,a,b\n,5,5\n{ROWS}",
+    "Line 2: 'oops' in column 'a'": "date,a\n2023-12-31,oops\n2024-01-01,1\n2024-01-02,2\n",
+    "Line 5: 'x' in column 'a'": f"date,a,b\n{ROWS}2024-01-03,1,1\nHoliday,x,y\n2024-01-05,1,1\n",
+    "It has several date columns": ",a,,b\n"
+    + "2024-01-01,1,2024-01-02,2\n2024-01-02,1,2024-01-03,2\n",
     "several date columns": "date,a,date.1,b\n2024-01-01,1,2024-01-02,2\n",
     "In '1.002' the mark may set off": "date;a\n15.01.2024;987\n16.01.2024;1.002\n",
     "Line 4 has 1 cell": f'date,a,b\n{ROWS}"Jan 4, 2024"',
@@ -145,10 +93,10 @@ REFUSED = {
     "Line 4 has the duplicate date 2024-01-01": f"date,a,b\n{ROWS}2024-01-01,5,6\n",
     "Line 4: the date is missing": f"date,a,b\n{ROWS},5,6\n",
     "Line 4: 'soon' is not a date": f"date,a,b\n{ROWS}soon,4,6\n",
-    "Line 2: 'Transform:' is not a date": f"date,a,b\nTransform:,5,5\n{ROWS}",
+    "Line 2: '8' in column 'b' is not a transformation": f"date,a,b\nTransform:,5,8\n{ROWS}",
     "no column of numbers": "a,b\nx,y\nz,w\n",
     "no columns separated": "just\nsome words\n",
-    "not UTF-8": CLEAN.encode("utf-16"),
+    "not UTF-8 text.*--encoding": CLEAN.encode("utf-16"),
     "over the limit": "a," * (1 << 22),
 }
 
@@ -157,58 +105,6 @@ REFUSED = {
 def test_refusals_name_their_cause(read, message):
     with pytest.raises(ep.InputError, match=message):
         read(REFUSED[message])
-
-
-@pytest.mark.parametrize("name", ["table.parquet", "table.csv.gz"])
-def test_a_damaged_file(read, name):
-    with pytest.raises(ep.InputError, match=f"Cannot read .*{name}"):
-        read(CLEAN, name)
-
-
-@pytest.mark.parametrize("seed", range(150))
-def test_any_damage_gives_a_table_or_a_clear_error(read, seed):
-    generator = np.random.default_rng(seed)
-    text = bytearray(list(RESAVED.values())[seed % len(RESAVED)].encode())
-    for _ in range(generator.integers(1, 4)):
-        at = int(len(text) * generator.random() ** 3)
-        junk = generator.choice(list(b',;"\n\r\0\xff-./: e09'), generator.integers(0, 3))
-        text[at : at + generator.choice([0, 1, 3, 50, 5000])] = bytes(junk.tolist())
-    try:
-        frame = read(bytes(text))
-    except ep.InputError as error:
-        assert str(error).startswith("Cannot read")
-    else:
-        assert set(frame.dtypes) == {np.dtype("float64")}
-
-
-# These have several header rows, stacked tables, a long layout, or are not plain text.
-OTHER_LAYOUTS = (
-    "fred-md/20",
-    "fred-md/fred-qd",
-    "yields/frb-h15",
-    "french/49",
-    "french/F-F_Research_Data_Factors",
-    "layouts/long",
-    "layouts/bundesbank",
-    "layouts/bloomberg",
-)
-
-
-def test_real_files_are_read_right_or_refused(data):
-    for name, expected in json.loads((data / "expected.json").read_text()).items():
-        if name.startswith(OTHER_LAYOUTS) and "transformed" not in name:
-            with pytest.raises(ep.InputError):
-                ep.read_table(data / name)
-            continue
-        frame, probe = ep.read_table(data / name), expected["probe"]
-        as_text = "Left out 1 column of text: 'Vol.'." in frame.attrs["notes"]  # it has K, M and B
-        assert frame.shape == (expected["rows"], expected["columns"] - as_text), name
-        assert frame.loc[probe["row"], probe["column"]] == probe["value"], name
-        if expected["first"]:
-            assert list(frame.index[[0, -1]].strftime("%F")) == [
-                expected["first"],
-                expected["last"],
-            ]
 
 
 def test_a_wrong_decimal_mark_is_refused(read):

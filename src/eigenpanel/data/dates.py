@@ -12,17 +12,19 @@ _TIME = r"(?:[T ]\s*(\d{1,2}:\d\d.*))?"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]?\s+"
 _ORDINAL = r"(?:st|nd|rd|th)"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_LOOKS_LIKE_A_DATE = re.compile(
-    rf"""(?ix) (?:{_WEEKDAY})?
-               (?: \d{{1,4}} ([-/.]) \d\d? \1 \d{{1,4}}
-                 | (?:1[6-9]|2\d)\d\d (?: (?:[-/M]|-?W)\d\d? | [-:\s]?Q[1-4] )
-                 | Q[1-4][-/\s]?\d{{4}} | \d\d?[-/]\d{{4}} | [1-4]Q\d{{2,4}}
-                 | (?:\d{{1,4}}{_ORDINAL}?[-/.\s]*)? {_MONTH} [-/,\s]* \d{{1,4}}{_ORDINAL}?
-                   (?:[-/,\s]+\d{{2,4}})?
-               ) (?:[T\s]\s*\d\d?:\d\d.*)?"""
+# Written so that Arrow's regular expressions can take it too. It is to be matched in any case.
+DATE_SHAPE = (
+    rf"(?:{_WEEKDAY})?(?:\d{{1,4}}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{{1,4}}"
+    r"|(?:1[6-9]|2\d)\d\d(?:(?:[-/M]|-M|-?W)\d\d?|[-:\s]?Q[1-4])"
+    r"|Q[1-4][-/\s]?\d{4}|\d\d?[-/]\d{4}|[1-4]Q\d{2,4}"
+    rf"|(?:1[6-9]|2\d)\d\d[-\s]{_MONTH}"
+    rf"|(?:\d{{1,4}}{_ORDINAL}?[-/.\s]*)?{_MONTH}[-/,\s]*\d{{1,4}}{_ORDINAL}?"
+    r"(?:[-/,\s]+\d{2,4})?)(?:[T\s]\s*\d\d?:\d\d.*)?"
 )
+_LOOKS_LIKE_A_DATE = re.compile(DATE_SHAPE, re.IGNORECASE)
 # Tried on text whose separators have become single spaces.
 _YEAR_FIRST = "%y %m %d"
+_ORDERS = {"%m %d": "month", "%d %m": "day", "%y %m": "year"}
 _SPELLINGS = (
     *("%Y %m %d", "%m %d %Y", "%d %m %Y", "%m %d %y", "%d %m %y", _YEAR_FIRST),
     *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
@@ -41,9 +43,15 @@ def is_digit_date(text: str) -> bool:
 
 
 def parse_dates(
-    text: pd.Series, where: Callable[[int], str], *, day_first: bool | None = None
+    text: pd.Series,
+    where: Callable[[int], str],
+    *,
+    day_first: bool | None = None,
+    note: Callable[[str], object] = lambda _: None,
 ) -> pd.DatetimeIndex:
     """Read a column of text as dates. `where` names a position for an error message.
+
+    `note` is given a sentence for each thing that had to be assumed.
 
     >>> parse_dates(pd.Series(["12/1/99", "13/1/99", "3/1/00"]), str).strftime("%F").tolist()
     ['1999-01-12', '1999-01-13', '2000-01-03']
@@ -52,6 +60,7 @@ def parse_dates(
     if text.str.match(r"\d{4}-\d\d-\d\d").all():
         return _from_iso(text, where)
     if (counted := _from_counts(text)) is not None:
+        note(f"Read numbers such as {text.iloc[0]!r} as dates: that one is {counted[0]:%Y-%m-%d}.")
         return counted
     day = text.str.replace(rf"{_TIME}$", "", regex=True)
     words = _in_words(day)
@@ -69,10 +78,16 @@ def parse_dates(
     if not whole:
         best = min(readings.values(), key=lambda dates: dates.isna().sum())
         raise _not_a_date(text, int(best.isna().argmax()), where, order)
-    dates = _choose(whole, text)
+    spelling = _choose(whole, text)
+    dates = whole[spelling]
+    open_order = (dates.day <= 12) & (dates.day != dates.month)
+    if day_first is None and spelling[:5] in _ORDERS and (open_order.any() or _YEAR_FIRST in whole):
+        example = text.iloc[int(open_order.argmax())]
+        note(f"Read dates such as {example!r} {_ORDERS[spelling[:5]]} first.")
     numbered = "%Y %m" in whole and not re.fullmatch(r"\d{4}(-0|[Mm]0?)\d", text.iloc[0])
     if numbered and set(dates.month) == {1, 2, 3, 4} and dates.year.nunique() > 1:
-        return _from_parts(dates.year, 3 * dates.month - 2, 1)  # 1990:1 to 1990:4 are quarters
+        note(f"Read dates such as {text.iloc[0]!r} as quarters.")
+        return _from_parts(dates.year, 3 * dates.month - 2, 1)
     if (day == text).all():
         return dates
     time = text.str.extract(rf"{_TIME}$")[0].fillna("0:00").str.upper()
@@ -118,7 +133,7 @@ def _in_words(day: pd.Series) -> pd.Series:
     words = words.str.replace(r"([a-z]{3})[a-z]*", r" \1 ", regex=True)
     for quarter in range(1, 5):
         words = words.str.replace(f"q{quarter}", f" {3 * quarter - 2} ")
-    words = words.str.replace(r"(\d)m(\d)", r"\1 \2", regex=True)
+    words = words.str.replace(r"(\d)-?m(\d)", r"\1 \2", regex=True)
     return words.str.replace(r"[-/.,:\s]+", " ", regex=True).str.strip()
 
 
@@ -141,8 +156,8 @@ def _from_parts(year: object, month: object, day: object) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(pd.to_datetime(parts, errors="coerce"))
 
 
-def _choose(readings: dict[str, pd.DatetimeIndex], text: pd.Series) -> pd.DatetimeIndex:
-    """The one reading that the column as a whole supports."""
+def _choose(readings: dict[str, pd.DatetimeIndex], text: pd.Series) -> str:
+    """The one spelling that the column as a whole supports."""
 
     def in_order(dates: pd.DatetimeIndex) -> bool:
         return dates.is_monotonic_increasing or dates.is_monotonic_decreasing
@@ -150,19 +165,26 @@ def _choose(readings: dict[str, pd.DatetimeIndex], text: pd.Series) -> pd.Dateti
     def monthly(dates: pd.DatetimeIndex) -> bool:
         return dates.day.nunique() == 1 and dates.year.nunique() > 1
 
+    def oddity(dates: pd.DatetimeIndex) -> tuple[bool, bool, pd.Timedelta]:
+        """Real rows are in order, and mark the starts or ends of months or lie close together."""
+        periods = dates.is_month_start.all() or dates.is_month_end.all()
+        return not in_order(dates), not periods, dates.max() - dates.min()
+
     if _YEAR_FIRST in readings and len(readings) > 1:  # 24/12/31 is rare, so it needs evidence
+        readings = dict(readings)
         year_first = readings.pop(_YEAR_FIRST)
         if in_order(year_first) and not any(map(in_order, readings.values())):
-            return year_first
-        if in_order(year_first) and "-" in text.iloc[0]:
+            return _YEAR_FIRST
+        likelier = oddity(year_first) < min(map(oddity, readings.values()))
+        if likelier or (in_order(year_first) and "-" in text.iloc[0]):
             raise InputError(
                 f"Dates such as {text.iloc[0]!r} may start or end with the year. Write them as "
                 "YYYY-MM-DD or, if the year is last, use --day-first or --month-first."
             )
     first, *others = readings.values()
     if all(first.equals(other) for other in others):
-        return first
-    if len(regular := [dates for dates in readings.values() if monthly(dates)]) == 1:
+        return next(iter(readings))
+    if len(regular := [spelling for spelling, dates in readings.items() if monthly(dates)]) == 1:
         return regular[0]
     example = text.iloc[int((first != others[0]).argmax())]
     raise InputError(

@@ -1,7 +1,8 @@
 """The cells of a delimited text file, parsed by Arrow."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -10,94 +11,138 @@ from pyarrow import csv as arrow_csv
 
 from eigenpanel.data.dates import looks_like_a_date
 from eigenpanel.errors import InputError, counted
-from eigenpanel.io.layout import MAX_LINE_BYTES, Layout, find_layout, is_figure, lines_of, records
+from eigenpanel.io import lines as text_lines
+from eigenpanel.io.header import Record
+from eigenpanel.io.layout import Layout, find_layout
+from eigenpanel.io.limits import MAX_LINE_BYTES
+from eigenpanel.io.lines import SAMPLE_LINES, Text, all_lines, lines_of, records, stream_of
 from eigenpanel.io.numbers import MISSING
-from eigenpanel.io.source import Source
+from eigenpanel.io.roles import ID_NAME, is_figure, is_text, mostly
+from eigenpanel.io.source import Body, Options, Source, choice_note, matching_table
+from eigenpanel.io.stacked import find_sections, layout_at
 
 
-def open_delimited(path: Path, *, decimal_comma: bool) -> Source:
-    layout = find_layout(path)
-    return Source(
-        list(layout.names),
-        layout.date_column,
-        read=partial(_read, path, layout, decimal_comma),
-        where=partial(_line_of, path, layout),
-        separator=layout.separator,
-    )
+def open_delimited(path: Path, options: Options, separator: str | None = None) -> Source:
+    """Only the first lines are read here, unless `options` ask for a table further down."""
+    text: Text = path
+    sample = list(islice(lines_of(text), SAMPLE_LINES))
+    separator = separator or text_lines.find_separator(sample)
+    if separator == " ":
+        text = text_lines.text_of(text_lines.spaces_to_tabs(all_lines(text)))
+        sample, separator = list(islice(lines_of(text), SAMPLE_LINES)), "\t"
+    layout = find_layout(text_lines.filled_records(sample, separator))
+    preamble = "".join(sample[: layout.last_line])
+    table = _Table(text, layout, separator, options.decimal == "," or separator == ";")
+    if options.table is not None:
+        table = table.section(options.table)
+    return Source(table.layout.head, table.read, separator, preamble=preamble)
 
 
-def _read(
-    path: Path, layout: Layout, decimal_comma: bool, wanted: list[int]
-) -> tuple[list[pa.ChunkedArray], int]:
-    """Clean numbers are converted as they are parsed. If any is not, all come as text.
+@dataclass(frozen=True, eq=False)
+class _Table:
+    text: Text
+    layout: Layout
+    separator: str
+    doubtful_points: bool  # whether 1.234 may be a thousand
+    above: int = 0  # the lines of the file that come before `text`
+    alone: bool = False  # whether `text` is known to hold no other table
+    notes: tuple[str, ...] = ()
 
-    One cell may show that "1.234" in another is a thousand, so they cannot be judged apart.
-    """
-    text = dict.fromkeys(wanted, pa.string())
-    if not (decimal_comma or layout.separator == ";"):
-        series = [j for j in wanted if layout.names[j] and j != layout.date_column]
-        with suppress(pa.ArrowInvalid):
-            return _parse(path, layout, text | dict.fromkeys(series, pa.float64()))
-    try:
-        return _parse(path, layout, text)
-    except pa.ArrowInvalid:
-        _refuse_misfit(path, layout)
-        raise
+    def read(self, wanted: list[int]) -> Body:
+        """Clean numbers are converted as they are parsed. If any is not, all come as text.
 
+        One cell may show that "1.234" in another is a thousand, so they cannot be judged apart.
+        """
+        head = self.layout.head
+        text = dict.fromkeys(wanted, pa.string())
+        labels = {j for j in wanted if j in head.dates or ID_NAME.fullmatch(head.names[j])}
+        series = [
+            j for j in wanted if head.names[j] and j not in labels and not is_text(head.cells(j))
+        ]
+        # Numbers all the way down prove that no header follows, unless the names are numbers too.
+        provable = series and not mostly(is_figure, [head.names[j] for j in series])
+        if not self.doubtful_points and (self.alone or provable):
+            with suppress(pa.ArrowInvalid):
+                return self._parse(text | dict.fromkeys(series, pa.float64()))
+        if not self.alone:
+            return self.section(1).read(wanted)
+        try:
+            return self._parse(text)
+        except pa.ArrowInvalid:
+            self._refuse_misfit()
+            raise
 
-def _parse(
-    path: Path, layout: Layout, types: dict[int, pa.DataType]
-) -> tuple[list[pa.ChunkedArray], int]:
-    remarks: list[str] = []
+    def section(self, asked: str | int) -> "_Table":
+        """One of the tables that the text may hold."""
+        lines = all_lines(self.text)
+        sections = find_sections(lines, self.layout, self.separator)
+        names = [section.title or f"table {i}" for i, section in enumerate(sections, 1)]
+        at = matching_table(asked, names)
+        chosen, layout = sections[at], self.layout
+        notes = choice_note("table", names, at)
+        if chosen.page_breaks:
+            notes += (f"Read on past {counted(len(chosen.page_breaks), 'repeat')} of the header.",)
+        if not notes:
+            return replace(self, alone=True)
+        if at:
+            layout = layout_at(lines, chosen.start, chosen.stop, self.separator, chosen.start)
+        text = chosen.body(lines, layout.last_line)
+        return replace(
+            self, text=text, layout=layout, above=layout.last_line, alone=True, notes=notes
+        )
 
-    def on_misfit(row: arrow_csv.InvalidRow) -> str:
-        cells = next(records([row.text], layout.separator), (0, []))[1]
-        if _has_data(cells, layout):
-            return "error"
-        remarks.extend(cells[:1] if any(cells) else [])
-        return "skip"
+    def _parse(self, types: dict[int, pa.DataType]) -> Body:
+        remarks: list[str] = []
 
-    names = [str(j) for j in range(len(layout.names))]
-    table = arrow_csv.read_csv(
-        pa.input_stream(path),
-        arrow_csv.ReadOptions(
-            skip_rows=layout.header_line, column_names=names, block_size=MAX_LINE_BYTES
-        ),
-        arrow_csv.ParseOptions(delimiter=layout.separator, invalid_row_handler=on_misfit),
-        arrow_csv.ConvertOptions(
-            include_columns=[names[j] for j in types],
-            column_types={names[j]: kind for j, kind in types.items()},
-            null_values=list(MISSING),
-        ),
-    )
-    return table.columns, layout.title_lines + len(remarks)
+        def on_misfit(row: arrow_csv.InvalidRow) -> str:
+            for _, cells in text_lines.filled_records([row.text], self.separator):
+                if self._has_data(cells):
+                    return "error"
+                remarks.append(cells[0])
+            return "skip"
 
+        layout = self.layout
+        names = [str(j - layout.margin) for j in range(layout.width)]
+        table = arrow_csv.read_csv(
+            stream_of(self.text),
+            arrow_csv.ReadOptions(
+                skip_rows=layout.last_line - self.above,
+                column_names=names,
+                block_size=MAX_LINE_BYTES,
+            ),
+            arrow_csv.ParseOptions(delimiter=self.separator, invalid_row_handler=on_misfit),
+            arrow_csv.ConvertOptions(
+                include_columns=[str(j) for j in types],
+                column_types={str(j): kind for j, kind in types.items()},
+                null_values=list(MISSING),
+            ),
+        )
+        return Body(table.columns, self._line_of, len(layout.titles) + len(remarks), self.notes)
 
-def _has_data(cells: list[str], layout: Layout) -> bool:
-    """Whether a line of the wrong length is a damaged row, and not a remark such as a footer."""
-    if layout.date_column == 0:
-        return any(is_figure(cell) or looks_like_a_date(cell) for cell in cells[:1])
-    return any(map(is_figure, cells))
+    def _has_data(self, cells: list[str]) -> bool:
+        """Whether a line of the wrong length is a damaged row, and not a remark like a footer."""
+        cells, dates = cells[self.layout.margin :], self.layout.head.dates
+        if dates[:1] == (0,):
+            cells = cells[:1]
+        dated = any(looks_like_a_date(cells[j]) for j in dates if j < len(cells))
+        return dated or any(map(is_figure, cells))
 
+    def _records(self) -> Iterator[Record]:
+        """This reads the text again, cell by cell, so it is for error messages."""
+        found = records(lines_of(self.text), self.separator, self.above)
+        return (record for record in found if record[0] > self.layout.last_line)
 
-def _refuse_misfit(path: Path, layout: Layout) -> None:
-    below = 0
-    for line, cells in records(lines_of(path), layout.separator):
-        below += line > layout.header_line
-        if below and len(cells) != len(layout.names) and _has_data(cells, layout):
-            raise InputError(
-                f"Line {line} has {counted(len(cells), 'cell')} but the header has "
-                f"{len(layout.names)}. Complete or remove that line."
-            )
-    if not below:
-        raise InputError("It has a header but no rows.")
+    def _refuse_misfit(self) -> None:
+        line, width = 0, self.layout.width
+        for line, cells in self._records():
+            if len(cells) != width and self._has_data(cells):
+                raise InputError(
+                    f"Line {line} has {counted(len(cells), 'cell')} but the header has "
+                    f"{width}. Complete or remove that line."
+                )
+        if not line:
+            raise InputError("It has a header but no rows.")
 
-
-def _line_of(path: Path, layout: Layout, row: int) -> str:
-    """This reads the file again, so it is for error messages."""
-    lines = (
-        line
-        for line, cells in records(lines_of(path), layout.separator)
-        if line > layout.header_line and len(cells) == len(layout.names)
-    )
-    return f"Line {next(islice(lines, row, None), '?')}"
+    def _line_of(self, row: int) -> str:
+        lines = (line for line, cells in self._records() if len(cells) == self.layout.width)
+        return f"Line {next(islice(lines, row, None), '?')}"

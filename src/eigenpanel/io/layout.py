@@ -1,165 +1,172 @@
-"""Where the table lies in a text file: its separator, its header and its date column."""
+"""Where a table lies among rows of cells: its titles, its header and its first row of data."""
 
-import csv
-import io
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-
-import pyarrow as pa
 
 from eigenpanel.data.dates import is_digit_date, looks_like_a_date
-from eigenpanel.errors import InputError
+from eigenpanel.errors import InputError, counted, listing
+from eigenpanel.io.header import CODES_LABEL, Record, fills, read_codes, read_header
+from eigenpanel.io.lines import commonest_width
 from eigenpanel.io.numbers import MISSING
-
-MAX_LINE_BYTES = 1 << 22
-_SAMPLE_LINES = 200
-_SEPARATORS = "\t;|,"  # the comma last, because it is also a decimal mark
-_DATE_NAME = re.compile(
-    r"(?i:(.*[\s_]|sas|cal)?(dates?|datetime|timestamp|datum|yyyy(mm(dd)?|q)))|\w+Date"
+from eigenpanel.io.roles import (
+    DATE_NAME,
+    YEAR,
+    dates_across,
+    find_dates,
+    is_figure,
+    is_word,
+    mostly,
 )
-_PERIOD_NAME = re.compile(r"(?i)|time|day|month|quarter|year|period")
-_FIGURE = re.compile(r"\W*\d[\d\W]*([eE][-+]?\d+)?")
-_YEAR = re.compile(r"(1[6-9]|2[01])\d\d")
-_UNIX_TIME = re.compile(r"\d{10}|\d{13}")
+from eigenpanel.io.source import Head
 
-Record = tuple[int, list[str]]  # its last line's number, and its cells
+_SAMPLE_CELLS = 50_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
-    separator: str
-    header_line: int  # counted from 1; the last line of the header
-    names: tuple[str, ...]
-    date_column: int | None
-    title_lines: int  # the lines above the header that are not blank
+    head: Head
+    margin: int  # the empty columns left of the table
+    names_line: int  # counted from 1; the first line that holds names
+    last_line: int  # the last line above the data
+    titles: list[Record]  # the rows above the names
+
+    @property
+    def width(self) -> int:
+        return self.margin + len(self.head.names)
 
 
-def lines_of(path: Path) -> Iterator[str]:
-    """The file's lines, decompressed if its name says so."""
-    with io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig", newline="") as stream:
-        while line := stream.readline(MAX_LINE_BYTES):
-            if len(line) == MAX_LINE_BYTES:
-                raise InputError(f"It has a line over the limit of {MAX_LINE_BYTES >> 20} MB.")
-            yield line
+def find_layout(rows: list[Record]) -> Layout:
+    """The first table in rows that are not blank."""
+    width = _first_width(rows)
+    if width < 2:
+        raise InputError("It has no table of two or more columns.")
+    rows = rows[: max(30, _SAMPLE_CELLS // width)]
+    crowded = [cells for _, cells in rows if sum(map(bool, cells)) > 1]
+    margin = min((next(j for j, c in enumerate(cells) if c) for cells in crowded), default=0)
+    margin = min(margin, width - 2)
+    inner, width = [(line, cells[margin:]) for line, cells in rows], width - margin
 
-
-def records(lines: Iterator[str] | list[str], separator: str) -> Iterator[Record]:
-    reader = csv.reader(lines, delimiter=separator)
-    return ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-
-
-def find_layout(path: Path) -> Layout:
-    sample = list(islice(lines_of(path), _SAMPLE_LINES))
-    if not any(line.strip() for line in sample):
-        raise InputError("It is empty.")
-    by_separator = {separator: _filled_records(sample, separator) for separator in _SEPARATORS}
-
-    def table_shape(separator: str) -> tuple[int, int]:
-        """How many rows share the commonest width above one, and that width."""
-        widths = Counter(len(cells) for _, cells in by_separator[separator] if len(cells) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 1))
-
-    most = max(table_shape(separator)[0] for separator in _SEPARATORS)
-    separator = next(s for s in _SEPARATORS if table_shape(s)[0] >= 0.8 * most)
-    rows, (count, width) = by_separator[separator], table_shape(separator)
-    if not count or count < len(rows) / 4:
-        raise InputError("It has no columns separated by commas, semicolons, tabs or bars.")
-
-    header_line, names, below = _find_header(rows, width)
-    titles = sum(line < header_line for line, _ in rows)
-    return Layout(separator, header_line, tuple(names), find_date_column(names, below), titles)
-
-
-def _filled_records(sample: list[str], separator: str) -> list[Record]:
-    try:
-        return [record for record in records(sample, separator) if any(record[1])]
-    except csv.Error:  # under the wrong separator, a long line is one oversized cell
-        return []
-
-
-def _find_header(rows: list[Record], width: int) -> tuple[int, list[str], list[list[str]]]:
-    """The header's line, its names, and the rows below it."""
-    full = [cells for _, cells in rows if len(cells) == width]
-    filled = [[cells[j] for cells in full if cells[j] not in MISSING] for j in range(width)]
-    numeric = [j for j, cells in enumerate(filled) if 2 * sum(map(is_figure, cells)) > len(cells)]
-    # A title, even when padded with separators, leaves columns of numbers empty. The header names
-    # them all, except perhaps the first, and may stop short of trailing separators.
-    needed = [j for j in numeric if j] or [j for j in range(1, width) if filled[j]]
-    body = [
-        (line, cells + [""] * (width - len(cells)))
-        for line, cells in rows
-        if max(needed, default=0) < len(cells) <= width
+    full = [cells for _, cells in inner if len(cells) == width]
+    if not full:
+        raise InputError("Its lines have no common number of cells.")
+    label, dated = _dated_rows(full)
+    filled = [
+        [row[j] for row in dated or full[1:] or full if row[j] not in MISSING] for j in range(width)
     ]
-    named = (
-        i
-        for i, (_, cells) in enumerate(body)
-        if 2 * sum(bool(cells[j]) for j in needed) > len(needed)
-    )
-    at = next(named, 0)
-    while at + 1 < len(body) and _is_heading(body[at + 1][1], numeric):
-        (line, cells), (next_line, next_cells) = body[at : at + 2]
-        names_dates = [any(map(_DATE_NAME.fullmatch, row)) for row in (cells, next_cells)]
-        if next_line == line + 1 and cells[0][:1] != "#" and names_dates != [False, True]:
-            raise InputError(
-                f"Lines {line} and {next_line} both look like headers. Several header rows are "
-                "not supported: keep the one that names the series."
-            )
-        at += 1
-    line, names = body[at]
-    below = [cells for _, cells in body[at + 1 :]]
-    if _is_data(names, find_date_column(names, below)):
+    numeric = [j for j, cells in enumerate(filled) if mostly(is_figure, cells)]
+    # The header names every column of numbers, except perhaps the first.
+    needed = [j for j in numeric if j not in (0, label)] or [
+        j for j in range(1, width) if filled[j]
+    ]
+    body = _aligned(inner, width, max(needed, default=0))
+    start = _after_dated_header(body, label, needed) if dated else None
+    start = _after_header(body, numeric, needed) if start is None else start
+    header = read_header(body[: max(start, 1)], needed, label)
+
+    # Under the names, numbers with a damaged date or none are data, to be refused as such.
+    for i, (line, cells) in reversed(list(enumerate(body[:start]))):
+        damaged = not cells[label] or any(map(str.isdigit, cells[label]))
+        if line > max(header.lines) and damaged and any(is_figure(cells[j]) for j in needed):
+            start = i
+    below = [cells for _, cells in body[start:]]
+    end = (i for i, cells in enumerate(below) if i and _is_heading(cells, numeric))
+    below = below[: next(end, None)]
+    dates = find_dates(header.names, below)
+    first = header.lines[0]
+    if not start or (not header.levels and _is_data(header.names, dates)):
         raise InputError(
-            f"Line {line} holds data, but no line above it names its {width} columns. "
+            f"Line {first} holds data, but no line above it names its {width} columns. "
             "Add or complete the header."
         )
-    # "Unnamed: 0" is how pandas writes back row numbers that it read as a column.
-    return line, ["" if name.startswith("Unnamed: 0") else name for name in names], below
+    codes = read_codes(body[:start], header.names, label)
+    details = [
+        cells[label]
+        for line, cells in body[:start]
+        if line > first and line not in header.lines and not CODES_LABEL.fullmatch(cells[label])
+    ]
+    labelled = f": {listing(filter(None, details), 3)}" if any(details) else ""
+    notes = (f"Skipped {counted(len(details), 'row')} under the names{labelled}.",) * bool(details)
+    head = Head(header.names, below, dates, header.levels, codes, notes=notes)
+    return Layout(head, margin, first, body[start - 1][0], [r for r in rows if r[0] < first])
 
 
-def is_figure(cell: str) -> bool:
-    """Whether a cell has digits, and no letters but an exponent's."""
-    return _FIGURE.fullmatch(cell) is not None
+def _is_stamp(cell: str) -> bool:
+    return bool(looks_like_a_date(cell) or is_digit_date(cell) or YEAR.fullmatch(cell))
+
+
+def _first_width(rows: list[Record]) -> int:
+    """That of the first dated rows under a header, since a longer table may follow them."""
+    width = commonest_width(rows)[1]
+    for (_, above), (_, cells), (_, below) in zip(rows, rows[1:], rows[2:], strict=False):
+        if _is_stamp(cells[0]) and any(map(is_figure, cells[1:])):
+            regular = len(above) == len(cells) == len(below) and _is_stamp(below[0])
+            return len(cells) if regular and not _is_stamp(above[0]) else width
+    return width
+
+
+def _dated_rows(rows: list[list[str]]) -> tuple[int, list[list[str]]]:
+    """The column that seems to hold dates, or else the first, and the rows that it dates."""
+    firsts = (next((j for j, c in enumerate(row) if looks_like_a_date(c)), 0) for row in rows)
+    [(label, _)] = Counter(firsts).most_common(1)
+    dated = [i for i, row in enumerate(rows) if _is_stamp(row[label])]
+    if dated and 2 * len(dated) > len(rows) - dated[0]:
+        return label, [rows[i] for i in dated]
+    return 0, []
+
+
+def _aligned(rows: list[Record], width: int, last_needed: int) -> list[Record]:
+    """The rows that span the table, with `width` cells each. Separators may trail, or not."""
+    spanning = [
+        (line, (cells + [""] * width)[:width])
+        for line, cells in rows
+        if last_needed < len(cells) and not any(cells[width:])
+    ]
+    # R's write.table gives the column of row names no cell in the header.
+    above = [row for row in rows if row[0] < spanning[0][0]]
+    if above and len(above[-1][1]) == width - 1 and is_figure(spanning[0][1][last_needed]):
+        (line, names), first = above[-1], spanning[0][1]
+        shifted = not DATE_NAME.fullmatch(names[0]) or _is_stamp(first[1])
+        labelled = first[0] and not DATE_NAME.fullmatch(first[0]) and not dates_across(first[1:])
+        if shifted and labelled and all(names) and line + 1 == spanning[0][0]:
+            return [(line, ["", *names]), *spanning]
+    return spanning
+
+
+def _after_dated_header(body: list[Record], label: int, needed: list[int]) -> int | None:
+    """The position of the first dated row with a number, or of the holidays just before it."""
+    rows = [cells for _, cells in body]
+    stamped = [_is_stamp(cells[label]) for cells in rows]
+    valued = (
+        i for i, row in enumerate(rows) if stamped[i] and any(is_figure(row[j]) for j in needed)
+    )
+    start = next(valued, None)
+    while start and stamped[start - 1]:
+        start -= 1
+    return start
+
+
+def _after_header(body: list[Record], numeric: list[int], needed: list[int]) -> int:
+    """The position of the first row after the names that has no words in place of numbers."""
+    start = 1 + next((i for i, (_, cells) in enumerate(body) if fills(cells, needed)), 0)
+    for _, cells in body[start:]:
+        if not (_is_heading(cells, numeric) or CODES_LABEL.fullmatch(cells[0])):
+            break
+        start += 1
+    return start
 
 
 def _is_heading(cells: list[str], numeric: list[int]) -> bool:
     """Whether a row has no date, and words above most columns of numbers."""
-    words = [j for j in numeric if cells[j] not in MISSING and not is_figure(cells[j])]
-    return len(words) > len(numeric) / 2 and not any(map(looks_like_a_date, cells))
+    return mostly(is_word, [cells[j] for j in numeric]) and not any(map(looks_like_a_date, cells))
 
 
-def _is_data(cells: list[str], date_column: int | None) -> bool:
+def _is_data(cells: list[str], dates: tuple[int, ...]) -> bool:
     """Whether a supposed header is a row. Maturities, years and stock codes are fair names."""
-    if date_column is not None:
-        return looks_like_a_date(cells[date_column])
+    if dates:
+        return looks_like_a_date(cells[dates[0]])
     first, *rest = cells
-    if cells == [str(j) for j in range(len(cells))] or not all(map(is_figure, rest)):
+    if cells == [str(j) for j in range(len(cells))] or dates_across(rest):
         return False
-    return bool(is_figure(first) or (first and not all(map(str.isdigit, rest))))
-
-
-def find_date_column(names: list[str], rows: list[list[str]]) -> int | None:
-    """The first column of dates, preferring one whose name says so."""
-    columns = [[row[j] for row in rows[:50] if row[j]] for j in range(len(names))]
-
-    def mostly(test: Callable[[str], object], j: int) -> bool:
-        return sum(bool(test(cell)) for cell in columns[j]) > len(columns[j]) / 2
-
-    named = [j for j, name in enumerate(names) if _DATE_NAME.fullmatch(name)]
-    dated = [j for j in range(len(names)) if mostly(looks_like_a_date, j)]
-    if dated or named:
-        return min(dated or named, key=lambda j: j not in named)
-    # Plain digits are dates only in the first column: if they all are, or under a fitting name.
-    first = columns[0]
-    if len(first) >= 5 and all(map(is_digit_date, first)):
-        return 0
-    years = mostly(_YEAR.fullmatch, 0) and len(set(first)) == len(first)
-    unix = names[0].lower() == "time" and mostly(_UNIX_TIME.fullmatch, 0)
-    return (
-        0
-        if _PERIOD_NAME.fullmatch(names[0]) and (years or unix or mostly(is_digit_date, 0))
-        else None
+    return all(map(is_figure, rest)) and bool(
+        is_figure(first) or (first and not all(map(str.isdigit, rest)))
     )

@@ -6,10 +6,25 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenpanel.errors import InputError
-from eigenpanel.io.source import Source
+from eigenpanel.errors import InputError, listing
+from eigenpanel.io.source import Where
 
-_MARKERS = ("", ".", "..", "-", "--", "NA", "N/A", "#N/A", "#N/A N/A", "ND", "NaN", "NULL", "None")
+_MARKERS: tuple[str, ...] = (
+    "",
+    ".",
+    "..",
+    "-",
+    "--",
+    "NA",
+    "N/A",
+    "#N/A",
+    "#N/A N/A",
+    "ND",
+    "NaN",
+    "NULL",
+    "None",
+)
+_MARKERS += (":", "...", "\N{EN DASH}", "\N{EM DASH}", "n.a.", "N/D", "<NA>", "(NA)")
 MISSING = {form for m in _MARKERS for form in (m, m.lower(), m.upper(), m.title())}
 
 _NUMBER_KINDS = (
@@ -23,14 +38,22 @@ _NUMBER = {
     rf"|[{mark}]\d+)(e[+-]?\d+)?|inf(inity)?)$"
     for mark, other in (".,", ",.")
 }
+_MULTIPLES = {"[Kk]": "e3", "M": "e6", "B": "e9", "T": "e12"}
+_MULTIPLE = r"\d ?[KkMBT]$"
 
 
 def number_columns(
-    columns: dict[str, pa.ChunkedArray], source: Source, decimal: str | None
-) -> dict[str, pa.ChunkedArray]:
-    """The columns that hold mostly numbers, as float64. A stray word in one is an error."""
+    columns: dict[str, pa.ChunkedArray],
+    separator: str | None,
+    decimal: str | None,
+    where: Where | None,
+) -> tuple[dict[str, pa.ChunkedArray], list[str]]:
+    """The columns that hold mostly numbers, as float64, and notes on how they were read.
+
+    A stray word in one is an error at `where`, or missing if there is no `where`.
+    """
     texts = {name: _tidied(c) for name, c in columns.items() if pa.types.is_string(c.type)}
-    mark = decimal or _decimal_mark(texts.values(), source.separator)
+    mark = decimal or _decimal_mark(texts.values(), separator)
     numbers = {}
     for name, column in columns.items():
         if name not in texts:
@@ -39,17 +62,24 @@ def number_columns(
         elif (parsed := _to_numbers(texts[name], mark)).null_count == texts[name].null_count:
             numbers[name] = parsed
         elif not is_words(column):
-            row = pc.index(pc.and_(texts[name].is_valid(), parsed.is_null()), True).as_py()
-            raise InputError(f"{source.where(row)}{_stray(column[row].as_py(), name, mark)}")
-    return numbers
+            numbers[name] = parsed
+            if where:
+                row = pc.index(pc.and_(texts[name].is_valid(), parsed.is_null()), True).as_py()
+                raise InputError(f"{where(row)}: {_stray(column[row].as_py(), name, mark)}")
+    notes = ["Read the comma as the decimal mark."] if mark == "," and not decimal else []
+    for pattern, note in (
+        ("%", "Dropped the % sign in {}, so 5% is 5."),
+        (r"\d ?[KkMBT]\s*$", "Read K, M and B as thousands, millions and billions in {}."),
+    ):
+        if names := [n for n in texts if n in numbers and _has(columns[n], pattern)]:
+            notes.append(note.format(listing(names)))
+    return numbers, notes
 
 
 def _stray(cell: str, name: str, mark: str) -> str:
-    if cell.strip() == name:
-        return " repeats the header. Stacked tables are not supported: keep one table in a file."
     if re.fullmatch(r"[-+\d.,]+", cell):
-        return f": {cell!r} in column {name!r} is not a number with the decimal mark {mark!r}."
-    return f": {cell!r} in column {name!r} is not a number. Correct it, or leave the cell empty."
+        return f"{cell!r} in column {name!r} is not a number with the decimal mark {mark!r}."
+    return f"{cell!r} in column {name!r} is not a number. Correct it, or leave the cell empty."
 
 
 def is_blank(column: pa.ChunkedArray) -> bool:
@@ -71,15 +101,18 @@ def is_words(column: pa.ChunkedArray) -> bool:
     """Whether most cells are numbers with neither decimal mark."""
     if not pa.types.is_string(column.type):
         return False
-    text = _tidied(column)
-    return 2 * _count(pc.or_(_fits(text, "."), _fits(text, ","))) < len(text) - text.null_count
+    # Columns of words are mostly a few words repeated, so each is judged once.
+    cells, counts = pc.value_counts(column).flatten()
+    text = _tidied(cells)
+    numbers = counts.filter(pc.or_(_fits(text, "."), _fits(text, ",")))
+    return 2 * _count(numbers) < _count(counts.filter(text.is_valid()))
 
 
 def _tidied(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Drop padding, currency and percent signs; read (1.5) as -1.5 and missing markers as null."""
+    """Drop padding, currency and percent signs; (1.5) is -1.5, 2K is 2e3 and a marker is null."""
     text = pc.utf8_trim_whitespace(text)
     text = pc.if_else(pc.is_in(text, pa.array(list(MISSING))), None, text)
-    if not pc.any(pc.match_substring_regex(text, r"[^0-9.,eE+-]")).as_py():
+    if not _has(text, r"[^0-9.,eE+-]"):
         return text
     for pattern, replacement in (
         (r"\p{Zs}*[\p{Sc}%]\p{Zs}*", ""),
@@ -87,7 +120,15 @@ def _tidied(text: pa.ChunkedArray) -> pa.ChunkedArray:
         (r"^\x{2212}(.*)|^\((.*)\)$", r"-\1\2"),
     ):
         text = pc.replace_substring_regex(text, pattern, replacement)
+    # Whole numbers with M and no other multiple are tenors: 1M, 3M, 1Y.
+    if _has(text, _MULTIPLE) and _has(text, r"^[-+\d.,]*(\d ?[KkB]|[.,]\d+ ?[MT]|\d{3})$"):
+        for letter, exponent in _MULTIPLES.items():
+            text = pc.replace_substring_regex(text, rf"(\d) ?{letter}$", rf"\1{exponent}")
     return text
+
+
+def _has(text: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
 
 
 def _decimal_mark(columns: Iterable[pa.ChunkedArray], separator: str | None) -> str:

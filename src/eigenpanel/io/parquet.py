@@ -6,15 +6,48 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenpanel.errors import InputError
-from eigenpanel.io.layout import find_date_column
-from eigenpanel.io.source import Source
+from eigenpanel.errors import InputError, printable
+from eigenpanel.io.limits import MAX_UNPACKED_BYTES, TooLargeError
+from eigenpanel.io.roles import find_dates
+from eigenpanel.io.source import Body, Head, Source
 
 
 def open_parquet(path: Path) -> Source:
     """A stored pandas index gives the dates or the row labels, and never a series."""
+    try:
+        levels, table = _read(path)
+        pairs = [*levels, *zip(table.column_names, table.columns, strict=True)]
+        names, columns = [name.strip() for name, _ in pairs], [_plain(cells) for _, cells in pairs]
+        heads = [
+            ["" if cell is None else str(cell) for cell in c[:50].to_pylist()] for c in columns
+        ]
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"It is not a readable Parquet file ({printable(error)}).") from None
+    if not pairs:
+        raise InputError("It is empty.")
+    sample = [list(row) for row in zip(*heads, strict=True)]
+    head = Head(names, sample, find_dates(names, sample), index=tuple(range(len(levels))))
+    return Source(head, lambda wanted: Body([columns[j] for j in wanted], _row))
+
+
+def _row(position: int) -> str:
+    return f"Row {position + 1}"
+
+
+def _read(path: Path) -> tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]:
+    """The levels of the index by name, and the other columns."""
     with pq.ParquetFile(path) as file:
+        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
+        if sum(max(8 * g.num_rows * g.num_columns, g.total_byte_size) for g in groups) > (
+            MAX_UNPACKED_BYTES
+        ):
+            raise TooLargeError(
+                f"It unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB."
+            )
         table = file.read()
+    table.validate(full=True)
     levels = []
     for level in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(level, str) and level in table.column_names:
@@ -24,23 +57,7 @@ def open_parquet(path: Path) -> Source:
             labels = range(level["start"], level["stop"], level["step"])
             if len(labels) == len(table):
                 levels.append((str(level["name"]), pa.chunked_array([labels], pa.int64())))
-    pairs = [*levels, *zip(table.column_names, table.columns, strict=True)]
-    if not pairs:
-        raise InputError("It is empty.")
-    names, columns = [name.strip() for name, _ in pairs], [_plain(column) for _, column in pairs]
-    heads = [["" if cell is None else str(cell) for cell in c[:50].to_pylist()] for c in columns]
-    dates = find_date_column(names, [list(row) for row in zip(*heads, strict=True)])
-
-    first = [0] * bool(levels) if dates is None else [dates]
-    order = [*first, *(j for j in range(len(levels), len(pairs)) if j != dates)]
-    if levels and dates is None:
-        names[0] = ""  # which marks row labels
-    return Source(
-        [names[j] for j in order],
-        None if dates is None else 0,
-        read=lambda wanted: ([columns[order[j]] for j in wanted], 0),
-        where=lambda row: f"Row {row + 1}",
-    )
+    return levels, table
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,0 +1,86 @@
+"""The lines of a UTF-8 file, and the separator that cuts them into cells."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenpanel.errors import InputError
+from eigenpanel.io.header import Record
+from eigenpanel.io.limits import MAX_LINE_BYTES, check_line_length
+from eigenpanel.io.roles import is_figure
+
+Text: TypeAlias = Path | pa.Buffer
+SAMPLE_LINES = 200
+_SEPARATORS = "\t;|,"  # the comma last, because it is also a decimal mark
+
+
+def stream_of(text: Text) -> pa.NativeFile:
+    return pa.input_stream(text, compression=None)
+
+
+def lines_of(text: Text) -> Iterator[str]:
+    with io.TextIOWrapper(stream_of(text), encoding="utf-8-sig", newline="") as stream:
+        while line := stream.readline(MAX_LINE_BYTES):
+            check_line_length(len(line))
+            yield line
+
+
+def all_lines(text: Text) -> pa.Array:
+    """Every line, without its ending."""
+    with io.TextIOWrapper(stream_of(text), encoding="utf-8-sig") as stream:
+        lines = pc.split_pattern(pa.array([stream.read()], pa.large_string()), "\n").values
+    check_line_length(pc.max(pc.binary_length(lines)).as_py())
+    return lines
+
+
+def text_of(lines: pa.Array) -> pa.Buffer:
+    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    return pc.binary_join(whole, pa.scalar("\n", lines.type))[0].as_buffer()
+
+
+def spaces_to_tabs(lines: pa.Array) -> pa.Array:
+    tabbed = pc.replace_substring_regex(lines, r'\s*("[^"]*"|\S+)\s*', "\\1\t")
+    return pc.utf8_rtrim(tabbed, "\t")
+
+
+def records(lines: Iterable[str], separator: str, above: int = 0) -> Iterator[Record]:
+    """`above` is the number of lines that come before these in the file."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator == " ")
+    return ((above + reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+
+
+def filled_records(lines: list[str], separator: str, above: int = 0) -> list[Record]:
+    try:
+        return [record for record in records(lines, separator, above) if any(record[1])]
+    except csv.Error:  # under the wrong separator, a long line is one oversized cell
+        return []
+
+
+def commonest_width(rows: list[Record]) -> tuple[int, int]:
+    """How many rows share the commonest width above one, and that width."""
+    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+
+
+def find_separator(sample: list[str]) -> str:
+    """A space stands for any run of spaces, and is the last resort."""
+    filled = [line.strip() for line in sample if line.strip()]
+    if not filled:
+        raise InputError("It is empty.")
+    counts, sizes = {}, {}
+    for separator in _SEPARATORS:
+        rows = filled_records(sample, separator)
+        counts[separator], sizes[separator] = commonest_width(rows)[0], len(rows)
+    separator = next(s for s in _SEPARATORS if counts[s] >= 0.8 * max(counts.values()))
+    if counts[separator] and counts[separator] >= sizes[separator] / 4:
+        return separator
+    spaced = [row for row in filled_records(filled, " ") if any(map(is_figure, row[1][1:]))]
+    if commonest_width(spaced)[0] >= max(2, len(filled) / 2):
+        return " "
+    raise InputError("It has no columns separated by commas, semicolons, tabs, bars or spaces.")

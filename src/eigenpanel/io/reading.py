@@ -1,0 +1,96 @@
+"""The steps that tables of every shape share on their way from cells to floats."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from eigenpanel.data.panel import refuse_duplicates
+from eigenpanel.errors import InputError, counted, listing
+from eigenpanel.io.fields import pick_field, split_names
+from eigenpanel.io.numbers import number_columns
+from eigenpanel.io.rows import Positions, empty_rows, table_rows
+from eigenpanel.io.sentinels import Floats, blank_sentinels
+from eigenpanel.io.source import Body, Levels, Options, Source, has_names, matching_names
+
+
+@dataclass(eq=False)
+class Reading:
+    """One table being read, and what has been noted so far."""
+
+    source: Source
+    options: Options
+    stem: str  # names the series of a one-ticker file
+    joining: bool  # whether other files are read with it
+    body: Body = field(init=False)
+    columns: dict[int, pa.ChunkedArray] = field(init=False)
+    notes: list[str] = field(default_factory=list)
+    picked_field: str | None = None
+
+    def load(self, wanted: Iterable[int]) -> None:
+        positions = list(dict.fromkeys(wanted))
+        self.body = self.source.read(positions)
+        self.columns = dict(zip(positions, self.body.columns, strict=True))
+
+    def choose(self, names: Sequence[str], levels: Levels = ()) -> dict[str, int]:
+        """The positions of the series to keep, by name: one field per ticker, then `columns=`."""
+        refuse_duplicates(pd.Index(names), "The header")
+        if not names:
+            raise InputError("It has no column of numbers.")
+        asked, found = self.options, {name: j for j, name in enumerate(names)}
+        if asked.field is not None or not has_names(asked.columns, names):
+            levels = levels or split_names(names)
+            if pick := pick_field(levels, asked.field, self.stem, joining=self.joining):
+                found, self.picked_field = pick.positions, pick.field
+                self.notes += pick.notes
+        if asked.columns is None:
+            return found
+        return {name: found[name] for name in matching_names(asked.columns, list(found))}
+
+    def numbers(self, series: dict[str, int]) -> tuple[list[str], Floats]:
+        """Those of the loaded columns that hold numbers, side by side."""
+        columns = {name: self.columns[j] for name, j in series.items()}
+        decimal = self.options.decimal or self.source.decimal
+        numbers, notes = number_columns(columns, self.source.separator, decimal, self.body.where)
+        self.notes += notes
+        if text := [name for name in columns if name not in numbers]:
+            if self.options.columns is not None:
+                raise InputError(f"These columns hold text, not numbers: {listing(text)}.")
+            self.notes.append(f"Left out {counted(len(text), 'column')} of text: {listing(text)}.")
+        if not numbers:
+            raise InputError("It has no column of numbers.")
+        return list(numbers), _as_matrix(list(numbers.values()))
+
+    def every_column(self) -> Iterable[Floats]:
+        """All the table's columns of numbers, chosen or not. Stray words in them do not matter."""
+        source, loaded = self.source, self.columns
+        series = [j for j in range(len(source.head.names)) if j not in source.head.dates]
+        if not loaded.keys() >= set(series):
+            loaded = dict(zip(series, source.read(series).columns, strict=True))
+        decimal = self.options.decimal or source.decimal
+        numbers, _ = number_columns({str(j): loaded[j] for j in series}, ",", decimal, None)
+        return (column.to_numpy() for column in numbers.values())
+
+    def rows(self, labels: pd.Series | None, values: Floats) -> Positions:
+        """The positions of the table's rows. Sentinels in `values` become NaN."""
+        empty = empty_rows(values)
+        rows, remarks = table_rows(labels, ~empty, bool(self.source.head.dates))
+        if empty[rows].all():
+            raise InputError("It has no rows with numbers.")
+        if outside := self.body.skipped + remarks:
+            self.notes.insert(
+                0, f"Skipped {counted(outside, 'line')} of titles, totals or remarks."
+            )
+        self.notes += blank_sentinels(values, self.source.preamble, self.every_column)
+        return rows
+
+
+def _as_matrix(columns: list[pa.ChunkedArray]) -> Floats:
+    """The columns side by side, with no copy in between."""
+    values = np.empty((len(columns[0]), len(columns)), order="F")
+    for out, column in zip(values.T, columns, strict=True):
+        if len(out):
+            np.concatenate([c.to_numpy(zero_copy_only=False) for c in column.chunks], out=out)
+    return values

@@ -1,0 +1,102 @@
+"""What a cell is by its shape, and what a column is by its name and first cells."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from eigenpanel.data.dates import is_digit_date, looks_like_a_date
+from eigenpanel.io.numbers import MISSING
+
+DATE_NAME = re.compile(
+    r"(?i:<?(.*[\s_]|sas|cal|data)?(dates?|datetime|timestamp|datum|yyyy(mm(dd)?|q))>?"
+    r"|time[\s_]period)|\w+Date"
+)
+PERIOD_NAME = re.compile(r"(?i)|time|day|month|quarter|year|period")
+# Names that can only mean which series a row belongs to, and names that may.
+TICKER_NAME = re.compile(
+    r"(?i)<?(ticker|symbol|tic|ric|isin|cusip|sedol|l?permno|gvkey|secid|series[\s_]?id)>?"
+)
+ID_NAME = re.compile(rf"{TICKER_NAME.pattern}|(.*[\s_.])?(id|code)|permco")
+YEAR = re.compile(r"(1[6-9]|2[01])\d\d")
+
+_FIGURE = re.compile(r"\W*\d[\d\W]*([eE][-+]?\d+|(?<=[.,]\d)[KMB]|(?<=[.,]\d\d)[KMB])?")
+_UNIX_TIME = re.compile(r"\d{10}|\d{13}")
+_DATE_PARTS = (
+    (r"year|yr|yyyy|jahr", YEAR.pattern),
+    (r"month|mon?|mm|monat|quarter|qtr|period", r"[mq]?\d\d?|[a-z]{3,9}\.?"),
+    (r"day|dd|tag", r"\d\d?"),
+)
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell has digits, and no letters but an exponent's or a multiple's."""
+    return _FIGURE.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    return cell not in MISSING and not is_figure(cell)
+
+
+def is_text(cells: Sequence[str]) -> bool:
+    """Whether cells hold words or dates, and no number."""
+    filled = [cell for cell in cells if cell not in MISSING]
+    return bool(filled) and all(is_word(cell) or looks_like_a_date(cell) for cell in filled)
+
+
+def mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
+    return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
+
+
+def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
+    """The date column, or a date and a time of day, or a year, a month or quarter, and a day."""
+    columns = [[row[j] for row in rows[:50] if row[j]] for j in range(len(names))]
+
+    def find(name: str, cell: str) -> int | None:
+        named = (j for j in range(len(names)) if re.fullmatch(name, names[j], re.I))
+        return next(
+            (j for j in named if mostly(re.compile(cell, re.I).fullmatch, columns[j])), None
+        )
+
+    named = [j for j, name in enumerate(names) if DATE_NAME.fullmatch(name)]
+    dated = [j for j, cells in enumerate(columns) if mostly(looks_like_a_date, cells)]
+    # In CRSP's layout, a column of YYYYMMDD named "date" stands beside other columns of dates.
+    dated += [j for j in named if mostly(is_digit_date, columns[j])]
+    if dated or named:
+        date = min(dated or named, key=lambda j: (j not in named, j))
+        time = find("<?time>?", r"\d\d?:\d\d.*")
+        repeats = len(set(columns[date])) < len(columns[date])
+        return (date, time) if time is not None and repeats else (date,)
+    year, month, day = (find(*part) for part in _DATE_PARTS)
+    if year is not None and month is not None:
+        return (year, month) if day is None else (year, month, day)
+    # Plain digits are dates only in the first column: if they all are, or under a fitting name.
+    first = columns[0]
+    if len(first) >= 5 and all(map(is_digit_date, first)):
+        return (0,)
+    years = mostly(YEAR.fullmatch, first) and len(set(first)) == len(first)
+    unix = names[0].lower() == "time" and mostly(_UNIX_TIME.fullmatch, first)
+    if PERIOD_NAME.fullmatch(names[0]) and (years or unix or mostly(is_digit_date, first)):
+        return (0,)
+    # A yearly long table repeats its years, and has the series' names beside them.
+    repeats = year is not None and len(set(columns[year])) < len(columns[year])
+    keyed = any(map(TICKER_NAME.fullmatch, names)) or (
+        len(names) == 3 and any(map(is_text, columns))
+    )
+    by_series = year == 1 and is_text(first) and len(set(first)) < len(first)
+    return (year,) if year is not None and ((repeats and keyed) or by_series) else ()
+
+
+def dates_across(names: Sequence[str]) -> dict[int, str]:
+    """The names that are dates, by position, if there are enough to be a table's time axis.
+
+    >>> dates_across(["Country", "2021 [YR2021]", "X2022", "2023"])
+    {1: '2021', 2: '2022', 3: '2023'}
+    """
+    bare = [re.sub(r"^X(?=\d)| \[\w+\]$", "", name) for name in names]
+    spelled = {j: name for j, name in enumerate(bare) if looks_like_a_date(name)}
+    digits = {j: name for j, name in enumerate(bare) if YEAR.fullmatch(name) or is_digit_date(name)}
+    if len(spelled) >= 2:
+        return spelled
+    # Stock codes and strikes also have four digits, but not all of them pass for years in order.
+    found = list(digits.values())
+    in_order = sorted(set(found)) in (found, found[::-1])
+    return digits if len(found) == sum(map(is_figure, bare)) >= 3 and in_order else {}
