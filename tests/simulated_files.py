@@ -104,6 +104,9 @@ LAYOUTS = {
     "dates among the descriptions": (
         f"Series,{NAMES}\nUpdated,2024-02-01,2024-02-01,2024-02-02\n{rows()}"
     ),
+    "a blank line among the descriptions": f",{NAMES}\n\nBase,a,b,c\nArea,x,y,z\n{rows()}",
+    "day counts under descriptions": f"Title,x,y,z\nScale,1,1,1\nDate,{NAMES}\n"
+    + rows(TABLE.set_axis(range(45280, 45310))),
     "a date in the title": f"2024-02-01,Report,,\n\n{CLEAN}",
     "a title with commas over no date name": f"Rates, daily, percent, by tenor\n,{NAMES}\n{rows()}",
     "a margin": "Rates,,,,\n" + "".join(f",{line}\n" for line in CLEAN.splitlines()),
@@ -143,6 +146,7 @@ LAYOUTS = {
         g.to_csv(index=False) for _, g in LONG.groupby("ticker", sort=False)
     ),
     "long with a footer": LONG.to_csv(index=False) + ",,\nSource: a bank,,\n",
+    "long with a total": LONG[["ticker", "Date", "ret"]].to_csv(index=False) + "Total,,5\n",
     "long bars": LONG_BARS.to_csv(index=False, date_format="%Y%m%d"),
     "SDMX": LONG.set_axis(["TIME_PERIOD", "geo", "OBS_VALUE"], axis=1)
     .assign(freq="D", OBS_FLAG=["p", "", "e"] * 30, DECIMALS=2)
@@ -150,6 +154,8 @@ LAYOUTS = {
     "dates across": TABLE.T.to_csv(),
     "dates across, with descriptions": "Source,A bank\n\n"
     + TABLE[::-1].T.reset_index().assign(unit="pct").to_csv(index=False),
+    "dates across, as day counts": TABLE.set_axis(range(45280, 45310)).T.to_csv(),
+    "dates across, after a date name": TABLE.T.to_csv(index_label="Date"),
     "zip": zipped({"readme.txt": "Simulated rates.", "__MACOSX/._a.csv": "x", "a.csv": CLEAN}),
     "workbook": workbook({"Cover": COVER, "Rates": TABLE}),
     "workbook with a margin": workbook({"Rates": TABLE}, startrow=3, startcol=2),

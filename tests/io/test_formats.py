@@ -104,9 +104,22 @@ def test_bombs(read, monkeypatch):
         read(nested)
 
 
+def test_a_footer_in_another_encoding_far_down(read):
+    content = ("a,b\n" + "1,2\n" * 9000 + "Société\n").encode("cp1252")
+    with pytest.raises(ep.InputError, match="not UTF-8 text"):
+        read(content)
+    assert read(content, encoding="cp1252").shape == (9000, 2)
+
+
 def test_a_long_line_far_down(read):
     with pytest.raises(ep.InputError, match="line over the limit"):
         read("a,b\n" + "1,2\n" * 300 + "1," * (5 << 20))
+
+
+def test_endless_remarks(read, monkeypatch):
+    monkeypatch.setattr("eigenpanel.io.delimited.MAX_REMARKS", 10)
+    with pytest.raises(ep.InputError, match="Over 10 of its lines are not rows"):
+        read(CLEAN + "remark\n" * 11)
 
 
 def test_a_pivot_that_is_too_large(read, monkeypatch):

@@ -57,7 +57,7 @@ def test_an_unclear_table_lists_the_names(read, asked):
 
 
 def test_errors_further_down_keep_their_line(read):
-    with pytest.raises(ep.InputError, match="Line 72: 'oops' in column '5'"):
+    with pytest.raises(ep.InputError, match="Line 71: 'oops' in column '5'"):
         read(
             STACKED.replace("2023,3,4", "2023,3,4\n2024,3,4").replace("1.5,2\n", "1.5,oops\n"),
             table=3,
@@ -138,7 +138,7 @@ def test_years_across_the_columns(read):
     )
     assert (list(frame), list(frame.index.year)) == (["Aland", "Bland"], [2020, 2021, 2022])
     np.testing.assert_array_equal(frame, [[1, 4], [np.nan, 5], [3, 6]])
-    frame = read("freq,geo\\TIME_PERIOD\t2023-Q4 \t2024-Q1 \nQ,AT\t1.5 \t: \nQ,BE\t2.5 \t3 \n")
+    frame = read("freq,geo\\TIME_PERIOD\t2023-Q4 \t2024-Q1 \nQ,AT\t1.5 p\t: c\nQ,BE\t2.5 \t3 \n")
     assert frame.loc["2023-10-01"].to_dict() == {"Q,AT": 1.5, "Q,BE": 2.5}
 
 
@@ -158,14 +158,29 @@ def test_dates_in_several_columns(read, text, dates):
     assert read(text)["a"].to_dict() == dict(zip(pd.to_datetime(dates), [1, 2], strict=True))
 
 
+def test_a_stock_named_like_a_ticker_column_is_a_series(read):
+    frame = TABLE.assign(TIC=[1.5, 2.5] * 15)
+    assert_same(read(frame.to_csv()), frame)
+
+
+def test_maturities_under_a_title_with_a_comma(read):
+    frame = read(f"Yields, percent, daily\nyears,0.5,1,2\n{rows()}")
+    assert_same(frame, TABLE.set_axis(["0.5", "1", "2"], axis=1), names=False)
+
+
+def test_pages_of_times(read):
+    times = TABLE.shift(freq="90min")
+    assert_same(read(times[:9].to_csv() + times[9:].to_csv()), times)
+
+
 def test_a_yearly_long_table(read):
     frame = read("country,year,gdp\nA,2020,1\nA,2021,2\nB,2020,3\nB,2021,4\n")
     assert frame.loc["2021-01-01"].to_dict() == {"A": 2, "B": 4}
 
 
 def test_identifiers_are_left_out_only_when_that_is_safe(read):
-    text = TABLE.assign(obs=range(30), Index=range(0, 60, 2), t=range(1, 31)).to_csv()
+    text = TABLE.assign(obs=range(30), ID=range(0, 60, 2), t=range(1, 31)).to_csv()
     frame = read(text)
-    assert list(frame)[3:] == ["Index", "t"]
+    assert list(frame)[3:] == ["ID", "t"]
     assert said(frame, "Left out 'obs'") and said(frame, "Kept 't'")
     assert read(text, columns="obs")["obs"].tolist() == list(range(30))

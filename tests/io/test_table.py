@@ -79,6 +79,7 @@ REFUSED = {
     "Column 2 has numbers but no name": "state,,b,c\nOhio,1.5,2,3\nUtah,3,4,5\n",
     "Lines 1 and 2 both look like headers": "state,a,b\nwhat,x,y\nOhio,1,2\nUtah,3,4\n",
     "Line 2: '2024-01-0x' is not a date": f"date,a,b\n2024-01-0x,5,5\n{ROWS}",
+    "Line 2: 'soon' is not a date": f"date,a,b\nsoon,0.5,5\n{ROWS}",
     "Line 2: the date is missing": f"date,a,b\n,5,5\n{ROWS}",
     "Line 2: 'oops' in column 'a'": "date,a\n2023-12-31,oops\n2024-01-01,1\n2024-01-02,2\n",
     "Line 5: 'x' in column 'a'": f"date,a,b\n{ROWS}2024-01-03,1,1\nHoliday,x,y\n2024-01-05,1,1\n",

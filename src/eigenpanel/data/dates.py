@@ -22,9 +22,9 @@ DATE_SHAPE = (
     r"(?:[-/,\s]+\d{2,4})?)(?:[T\s]\s*\d\d?:\d\d.*)?"
 )
 _LOOKS_LIKE_A_DATE = re.compile(DATE_SHAPE, re.IGNORECASE)
-# Tried on text whose separators have become single spaces.
 _YEAR_FIRST = "%y %m %d"
 _ORDERS = {"%m %d": "month", "%d %m": "day", "%y %m": "year"}
+# Tried on text whose separators have become single spaces.
 _SPELLINGS = (
     *("%Y %m %d", "%m %d %Y", "%d %m %Y", "%m %d %y", "%d %m %y", _YEAR_FIRST),
     *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),

@@ -1,6 +1,6 @@
 """The cells of a delimited text file, parsed by Arrow."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -14,7 +14,7 @@ from eigenpanel.errors import InputError, counted
 from eigenpanel.io import lines as text_lines
 from eigenpanel.io.header import Record
 from eigenpanel.io.layout import Layout, find_layout
-from eigenpanel.io.limits import MAX_LINE_BYTES
+from eigenpanel.io.limits import MAX_LINE_BYTES, MAX_REMARKS, TooLargeError
 from eigenpanel.io.lines import SAMPLE_LINES, Text, all_lines, lines_of, records, stream_of
 from eigenpanel.io.numbers import MISSING
 from eigenpanel.io.roles import ID_NAME, is_figure, is_text, mostly
@@ -92,22 +92,38 @@ class _Table:
         )
 
     def _parse(self, types: dict[int, pa.DataType]) -> Body:
-        remarks: list[str] = []
+        remarks: list[bool] = []  # for each line of another width, whether it says something
 
         def on_misfit(row: arrow_csv.InvalidRow) -> str:
-            for _, cells in text_lines.filled_records([row.text], self.separator):
-                if self._has_data(cells):
-                    return "error"
-                remarks.append(cells[0])
-            return "skip"
+            found = text_lines.filled_records([row.text], self.separator)
+            remarks.append(bool(found))
+            damaged = found and self._has_data(found[0][1])
+            return "error" if damaged or len(remarks) > MAX_REMARKS else "skip"
 
+        try:
+            table = self._arrow(types, on_misfit if self.alone else None)
+        except pa.ArrowInvalid as error:
+            if self.alone or "CSV parse error" not in str(error):
+                raise
+            # Arrow prints a traceback if a line that it hands to Python is not UTF-8.
+            text_lines.check_decodes(self.text)
+            table = self._arrow(types, on_misfit)
+        finally:
+            if len(remarks) > MAX_REMARKS:
+                raise TooLargeError(f"Over {MAX_REMARKS:,} of its lines are not rows of the table.")
+        return Body(
+            table.columns, self._line_of, len(self.layout.titles) + sum(remarks), self.notes
+        )
+
+    def _arrow(
+        self, types: dict[int, pa.DataType], on_misfit: Callable[[arrow_csv.InvalidRow], str] | None
+    ) -> pa.Table:
         layout = self.layout
-        names = [str(j - layout.margin) for j in range(layout.width)]
-        table = arrow_csv.read_csv(
+        return arrow_csv.read_csv(
             stream_of(self.text),
             arrow_csv.ReadOptions(
                 skip_rows=layout.last_line - self.above,
-                column_names=names,
+                column_names=[str(j - layout.margin) for j in range(layout.width)],
                 block_size=MAX_LINE_BYTES,
             ),
             arrow_csv.ParseOptions(delimiter=self.separator, invalid_row_handler=on_misfit),
@@ -117,7 +133,6 @@ class _Table:
                 null_values=list(MISSING),
             ),
         )
-        return Body(table.columns, self._line_of, len(layout.titles) + len(remarks), self.notes)
 
     def _has_data(self, cells: list[str]) -> bool:
         """Whether a line of the wrong length is a damaged row, and not a remark like a footer."""

@@ -10,8 +10,8 @@ from eigenpanel.io.source import Levels
 # These match names as `_plain` leaves them. The closes are in order of preference.
 _CLOSES = (
     r"adj(usted)?(clos(e|ing)(price)?|price|last)?|(close|price)adj(usted)?",
-    r"(px|tr)?(price)?clos(e|ing)(price)?|closelast",
-    r"(px)?last(price)?|(px)?settle|prc(c[dm])?|schluss(kurs)?",
+    r"(px|tr|trade)?(price)?clos(e|ing)(price)?|closelast",
+    r"(px)?last(price)?|(px)?settle|prc(c[dm])?|trdprc1|schluss(kurs)?",
     r"price",
 )
 _OTHER_BARS = re.compile(r"(?:px)?(?:(open|high|low)(?:price)?|(vol)(?:ume)?)")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from eigenpanel.data.dates import looks_like_a_date
 from eigenpanel.errors import InputError
 from eigenpanel.io.fields import flat_names
+from eigenpanel.io.numbers import MISSING
 from eigenpanel.io.roles import DATE_NAME, PERIOD_NAME, is_figure, mostly
 
 Record = tuple[int, list[str]]  # its last line's number, and its cells
@@ -82,8 +83,8 @@ class _Rank(NamedTuple):
     names_dates: bool
     in_words: bool
     not_details: bool
-    paragraph: int
     fitting_label: bool
+    paragraph: int
     place: int  # names come before their descriptions, but maturities after other numbers
 
 
@@ -102,8 +103,8 @@ def _ranks(block: list[Record], needed: list[int], label: int) -> dict[int, _Ran
             names_dates,
             in_words,
             not _DETAILS_LABEL.fullmatch(own),
-            paragraph,
             fitting,
+            paragraph,
             -line if in_words and not names_dates else line,
         )
     return ranks
@@ -123,13 +124,13 @@ def _or_left(left: str, cell: str) -> str:
     return cell or left
 
 
-def read_codes(block: list[Record], names: list[str], label: int) -> dict[str, int]:
-    """The transformation codes by column name, if a row holds them."""
+def read_codes(block: list[Record], names: dict[int, str], label: int) -> dict[str, int]:
+    """The transformation codes of the columns in `names`, if a row holds them."""
     for line, cells in block:
         if CODES_LABEL.fullmatch(cells[label]):
-            given = {names[j]: cell for j, cell in enumerate(cells) if cell and j != label}
+            given = {name: cells[j] for j, name in names.items() if cells[j] not in MISSING}
             for name, cell in given.items():
-                if not re.fullmatch(r"[1-7]([.,]0+)?", cell):
+                if not re.fullmatch(r"[1-7]([.,]0+)?([eE]\+?0+)?", cell):
                     raise InputError(
                         f"Line {line}: {cell!r} in column {name!r} is not a transformation code "
                         "from 1 to 7. Correct it, or remove that row."

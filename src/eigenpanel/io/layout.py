@@ -1,7 +1,9 @@
 """Where a table lies among rows of cells: its titles, its header and its first row of data."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from eigenpanel.data.dates import is_digit_date, looks_like_a_date
 from eigenpanel.errors import InputError, counted, listing
@@ -10,16 +12,20 @@ from eigenpanel.io.lines import commonest_width
 from eigenpanel.io.numbers import MISSING
 from eigenpanel.io.roles import (
     DATE_NAME,
+    PERIOD_NAME,
     YEAR,
     dates_across,
     find_dates,
     is_figure,
+    is_fraction,
+    is_text,
     is_word,
     mostly,
 )
 from eigenpanel.io.source import Head
 
 _SAMPLE_CELLS = 50_000
+_COUNT = re.compile(rf"{YEAR.pattern}|[2-4]\d{{4}}|1\d{{9}}(\d{{3}})?")  # years, days or Unix time
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +50,7 @@ def find_layout(rows: list[Record]) -> Layout:
     crowded = [cells for _, cells in rows if sum(map(bool, cells)) > 1]
     margin = min((next(j for j, c in enumerate(cells) if c) for cells in crowded), default=0)
     margin = min(margin, width - 2)
-    inner, width = [(line, cells[margin:]) for line, cells in rows], width - margin
+    inner, width = [(line, cells[margin:] or [""]) for line, cells in rows], width - margin
 
     full = [cells for _, cells in inner if len(cells) == width]
     if not full:
@@ -58,7 +64,13 @@ def find_layout(rows: list[Record]) -> Layout:
     needed = [j for j in numeric if j not in (0, label)] or [
         j for j in range(1, width) if filled[j]
     ]
-    body = _aligned(inner, width, max(needed, default=0))
+    aligned = _with_row_names(inner, width)
+    body = [
+        (line, (cells + [""] * width)[:width])
+        for line, cells in aligned
+        if max(needed, default=0) < len(cells) or CODES_LABEL.fullmatch(cells[0])
+        if not any(cells[width:])  # separators may trail
+    ]
     start = _after_dated_header(body, label, needed) if dated else None
     start = _after_header(body, numeric, needed) if start is None else start
     header = read_header(body[: max(start, 1)], needed, label)
@@ -66,6 +78,7 @@ def find_layout(rows: list[Record]) -> Layout:
     # Under the names, numbers with a damaged date or none are data, to be refused as such.
     for i, (line, cells) in reversed(list(enumerate(body[:start]))):
         damaged = not cells[label] or any(map(str.isdigit, cells[label]))
+        damaged |= i == start - 1 and ":" not in cells[label] and any(map(is_fraction, cells))
         if line > max(header.lines) and damaged and any(is_figure(cells[j]) for j in needed):
             start = i
     below = [cells for _, cells in body[start:]]
@@ -78,7 +91,8 @@ def find_layout(rows: list[Record]) -> Layout:
             f"Line {first} holds data, but no line above it names its {width} columns. "
             "Add or complete the header."
         )
-    codes = read_codes(body[:start], header.names, label)
+    series = {j: n for j, n in enumerate(header.names) if j != label and not is_text(filled[j])}
+    codes = read_codes(body[:start], series, label)
     details = [
         cells[label]
         for line, cells in body[:start]
@@ -86,12 +100,14 @@ def find_layout(rows: list[Record]) -> Layout:
     ]
     labelled = f": {listing(filter(None, details), 3)}" if any(details) else ""
     notes = (f"Skipped {counted(len(details), 'row')} under the names{labelled}.",) * bool(details)
+    if aligned is not inner:
+        notes += ("The header is one name short, so the first column labels the rows.",)
     head = Head(header.names, below, dates, header.levels, codes, notes=notes)
     return Layout(head, margin, first, body[start - 1][0], [r for r in rows if r[0] < first])
 
 
 def _is_stamp(cell: str) -> bool:
-    return bool(looks_like_a_date(cell) or is_digit_date(cell) or YEAR.fullmatch(cell))
+    return bool(looks_like_a_date(cell) or is_digit_date(cell) or _COUNT.fullmatch(cell))
 
 
 def _first_width(rows: list[Record]) -> int:
@@ -114,22 +130,26 @@ def _dated_rows(rows: list[list[str]]) -> tuple[int, list[list[str]]]:
     return 0, []
 
 
-def _aligned(rows: list[Record], width: int, last_needed: int) -> list[Record]:
-    """The rows that span the table, with `width` cells each. Separators may trail, or not."""
-    spanning = [
-        (line, (cells + [""] * width)[:width])
-        for line, cells in rows
-        if last_needed < len(cells) and not any(cells[width:])
-    ]
-    # R's write.table gives the column of row names no cell in the header.
-    above = [row for row in rows if row[0] < spanning[0][0]]
-    if above and len(above[-1][1]) == width - 1 and is_figure(spanning[0][1][last_needed]):
-        (line, names), first = above[-1], spanning[0][1]
-        shifted = not DATE_NAME.fullmatch(names[0]) or _is_stamp(first[1])
-        labelled = first[0] and not DATE_NAME.fullmatch(first[0]) and not dates_across(first[1:])
-        if shifted and labelled and all(names) and line + 1 == spanning[0][0]:
-            return [(line, ["", *names]), *spanning]
-    return spanning
+def _with_row_names(rows: list[Record], width: int) -> list[Record]:
+    """R's write.table, and text aligned by spaces, give the row names no cell in the header."""
+    for i, ((line, names), (below, cells)) in enumerate(pairwise(rows)):
+        if len(cells) == width and is_figure(cells[-1]):
+            opens = not i or rows[i - 1][0] < line - 1 or len(rows[i - 1][1]) < width
+            short = len(names) == width - 1 and below == line + 1 and all(map(is_word, names))
+            dates_first = DATE_NAME.fullmatch(names[0]) or PERIOD_NAME.fullmatch(names[0])
+            # Under a title with commas, a header of maturities or years is not a first row.
+            is_row = (
+                _is_stamp(cells[0])
+                or cells[0].isdigit()
+                or (
+                    any(map(is_fraction, cells))
+                    and not any(_is_stamp(c[0]) for _, c in rows[i + 2 :])
+                )
+            )
+            if opens and short and is_row and (_is_stamp(cells[1]) or not dates_first):
+                return [*rows[:i], (line, ["", *names]), *rows[i + 1 :]]
+            break
+    return rows
 
 
 def _after_dated_header(body: list[Record], label: int, needed: list[int]) -> int | None:
@@ -147,7 +167,8 @@ def _after_dated_header(body: list[Record], label: int, needed: list[int]) -> in
 
 def _after_header(body: list[Record], numeric: list[int], needed: list[int]) -> int:
     """The position of the first row after the names that has no words in place of numbers."""
-    start = 1 + next((i for i, (_, cells) in enumerate(body) if fills(cells, needed)), 0)
+    named = (fills(c, needed) and not CODES_LABEL.fullmatch(c[0]) for _, c in body)
+    start = 1 + next((i for i, is_named in enumerate(named) if is_named), 0)
     for _, cells in body[start:]:
         if not (_is_heading(cells, numeric) or CODES_LABEL.fullmatch(cells[0])):
             break

@@ -24,8 +24,18 @@ def stream_of(text: Text) -> pa.NativeFile:
     return pa.input_stream(text, compression=None)
 
 
+def _decoded(text: Text, newline: str | None = "") -> io.TextIOWrapper:
+    return io.TextIOWrapper(stream_of(text), encoding="utf-8-sig", newline=newline)
+
+
+def check_decodes(text: Text) -> None:
+    with _decoded(text) as stream:
+        while stream.read(1 << 20):
+            pass
+
+
 def lines_of(text: Text) -> Iterator[str]:
-    with io.TextIOWrapper(stream_of(text), encoding="utf-8-sig", newline="") as stream:
+    with _decoded(text) as stream:
         while line := stream.readline(MAX_LINE_BYTES):
             check_line_length(len(line))
             yield line
@@ -33,7 +43,7 @@ def lines_of(text: Text) -> Iterator[str]:
 
 def all_lines(text: Text) -> pa.Array:
     """Every line, without its ending."""
-    with io.TextIOWrapper(stream_of(text), encoding="utf-8-sig") as stream:
+    with _decoded(text, newline=None) as stream:
         lines = pc.split_pattern(pa.array([stream.read()], pa.large_string()), "\n").values
     check_line_length(pc.max(pc.binary_length(lines)).as_py())
     return lines

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from eigenpanel.data.panel import row_name
 from eigenpanel.errors import InputError
 from eigenpanel.io.limits import MAX_PIVOT_CELLS, TooLargeError
-from eigenpanel.io.roles import ID_NAME, TICKER_NAME, is_text
+from eigenpanel.io.roles import ID_NAME, TICKER_NAME, is_fraction, is_text, mostly
 from eigenpanel.io.rows import as_text, empty_rows
 from eigenpanel.io.source import Head, Where
 
@@ -39,7 +39,7 @@ def possible_keys(head: Head) -> list[int]:
         name, cells = head.names[j], head.cells(j)
         if j in head.dates or name.strip("<>").lower() == "time":
             return False
-        whole = j < 3 and all(map(str.isdigit, cells)) and (repeats(j) or repeats(head.dates[-1]))
+        whole = mostly(str.isdigit, cells) and (repeats(j) or repeats(head.dates[-1]))
         return bool(j in head.index or _KEY_NAME.fullmatch(name) or is_text(cells) or whole)
 
     return list(filter(may_be_key, range(len(head.names)))) if head.dates else []
@@ -47,11 +47,14 @@ def possible_keys(head: Head) -> list[int]:
 
 def find_keys(head: Head, labels: pd.Series, columns: dict[int, pa.ChunkedArray]) -> Keys | None:
     """The fewest of `columns` that tell a date's rows apart. None if the table is not long."""
-    tickers = {j for j in columns if TICKER_NAME.fullmatch(head.names[j])}
+    named_so = (j for j in columns if TICKER_NAME.fullmatch(head.names[j]))
+    tickers = {j for j in named_so if not any(map(is_fraction, head.cells(j)))}
     if not columns or (not tickers and labels.is_unique):
         return None
-    dated = (labels.notna() & (labels != "")).to_numpy(bool)
-    groups, n = pd.factorize(labels[dated])[0], int(dated.sum())
+    day, distinct = pd.factorize(labels)
+    # Footers and totals have no digit, and the last entry stands for an empty label.
+    dated = np.append(distinct.astype(str).str.contains(r"\d"), False)[day]
+    groups, n = pd.factorize(day[dated])[0], int(dated.sum())
     coded = {j: _coded(c) for j, c in columns.items() if not pa.types.is_nested(c.type)}
     for j, (codes, names) in list(coded.items()):
         recurs = 2 * len(names) <= n and (codes[dated] < 0).sum() <= n / 10

@@ -66,5 +66,7 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if isinstance(kind, pa.BaseExtensionType) and kind.extension_name == "pandas.period":
         periods = pd.PeriodIndex(kind.to_pandas_dtype().__from_arrow__(column))
         return pa.chunked_array([periods.to_timestamp()])
+    if pa.types.is_float16(kind):  # which pandas cannot index by
+        return column.cast(pa.float64())
     text = pa.types.is_dictionary(kind) or kind in (pa.large_string(), pa.string_view())
     return column.cast(pa.string()) if text else column

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from eigenpanel.data.dates import parse_dates
+from eigenpanel.data.order import oldest_first
 from eigenpanel.data.panel import refuse_duplicates
 from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.fields import pick_field, split_names
 from eigenpanel.io.numbers import number_columns
 from eigenpanel.io.rows import Positions, empty_rows, table_rows
 from eigenpanel.io.sentinels import Floats, blank_sentinels
-from eigenpanel.io.source import Body, Levels, Options, Source, has_names, matching_names
+from eigenpanel.io.source import Body, Levels, Options, Source, Where, has_names, matching_names
 
 
 @dataclass(eq=False)
@@ -85,6 +87,24 @@ class Reading:
             )
         self.notes += blank_sentinels(values, self.source.preamble, self.every_column)
         return rows
+
+    def dates(self, labels: pd.Index, where: Where) -> pd.Index:
+        if isinstance(labels, pd.DatetimeIndex):
+            return labels
+        text, day_first = pd.Series(labels).astype("string"), self.options.day_first
+        return parse_dates(text, where, day_first=day_first, note=self.notes.append).rename(
+            labels.name
+        )
+
+    def by_date(
+        self, labels: pd.Index, rows: Positions, where: Where
+    ) -> tuple[pd.Index, Positions]:
+        """The labels of `rows` as dates, oldest first, and the rows in that order."""
+        dates = self.dates(labels, lambda i: where(rows[i]))
+        order = oldest_first(dates, lambda i: where(rows[i]))
+        if (np.diff(order) < 0).any():
+            self.notes.insert(0, "Sorted the rows oldest first.")
+        return dates[order], rows[order]
 
 
 def _as_matrix(columns: list[pa.ChunkedArray]) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from eigenpanel.data.dates import is_digit_date, looks_like_a_date
 from eigenpanel.io.numbers import MISSING
@@ -32,6 +33,10 @@ def is_figure(cell: str) -> bool:
     return _FIGURE.fullmatch(cell) is not None
 
 
+def is_fraction(cell: str) -> bool:
+    return is_figure(cell) and re.search(r"[.,]\d*[1-9]", cell) is not None
+
+
 def is_word(cell: str) -> bool:
     return cell not in MISSING and not is_figure(cell)
 
@@ -60,6 +65,8 @@ def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
     dated = [j for j, cells in enumerate(columns) if mostly(looks_like_a_date, cells)]
     # In CRSP's layout, a column of YYYYMMDD named "date" stands beside other columns of dates.
     dated += [j for j in named if mostly(is_digit_date, columns[j])]
+    if not dated and dates_across(names):
+        return ()
     if dated or named:
         date = min(dated or named, key=lambda j: (j not in named, j))
         time = find("<?time>?", r"\d\d?:\d\d.*")
@@ -76,13 +83,19 @@ def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
     unix = names[0].lower() == "time" and mostly(_UNIX_TIME.fullmatch, first)
     if PERIOD_NAME.fullmatch(names[0]) and (years or unix or mostly(is_digit_date, first)):
         return (0,)
-    # A yearly long table repeats its years, and has the series' names beside them.
-    repeats = year is not None and len(set(columns[year])) < len(columns[year])
-    keyed = any(map(TICKER_NAME.fullmatch, names)) or (
-        len(names) == 3 and any(map(is_text, columns))
-    )
-    by_series = year == 1 and is_text(first) and len(set(first)) < len(first)
-    return (year,) if year is not None and ((repeats and keyed) or by_series) else ()
+    period = find("day|month|year|period", rf"{YEAR.pattern}(\d\d){{0,2}}")
+    return (period,) if period is not None and _is_panel(names, rows, period) else ()
+
+
+def _is_panel(names: list[str], rows: list[list[str]], period: int) -> bool:
+    """Whether some column names series that each have one row for a period."""
+    for j, name in enumerate(names):
+        cells, ticker = [row[j] for row in rows], TICKER_NAME.fullmatch(name)
+        recurs = 2 * len(set(cells)) <= len(cells)
+        distinct = len({(row[period], row[j]) for row in rows}) == len(rows)
+        if distinct and (ticker or is_text(cells)) and (recurs or period == 0):
+            return True
+    return False
 
 
 def dates_across(names: Sequence[str]) -> dict[int, str]:
@@ -94,6 +107,10 @@ def dates_across(names: Sequence[str]) -> dict[int, str]:
     bare = [re.sub(r"^X(?=\d)| \[\w+\]$", "", name) for name in names]
     spelled = {j: name for j, name in enumerate(bare) if looks_like_a_date(name)}
     digits = {j: name for j, name in enumerate(bare) if YEAR.fullmatch(name) or is_digit_date(name)}
+    days = {j: name for j, name in enumerate(bare) if re.fullmatch(r"[34]\d{4}", name)}
+    # A spreadsheet's day counts, if no step is longer than a month.
+    if all(abs(int(a) - int(b)) <= 31 for a, b in pairwise(days.values())):
+        digits = digits or days
     if len(spelled) >= 2:
         return spelled
     # Stock codes and strikes also have four digits, but not all of them pass for years in order.

@@ -1,15 +1,14 @@
 """Which lines of a table are its rows, and their labels or dates."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.types import is_string_dtype
 
-from eigenpanel.data.dates import looks_like_a_date, parse_dates
-from eigenpanel.io.source import Where
+from eigenpanel.data.dates import looks_like_a_date
 
 Positions = NDArray[np.intp]
 
@@ -25,6 +24,15 @@ def as_labels(column: pa.ChunkedArray) -> pd.Series:
 def as_text(column: pa.ChunkedArray) -> pd.Series:
     """Cells without their padding, and whole numbers without a decimal point."""
     return column.cast(pa.string()).fill_null("").to_pandas().str.strip()
+
+
+def without_totals(labels: pd.Series, first: pa.ChunkedArray) -> pd.Series:
+    """Where the dates are not the first column, "Total" stands there and the date is empty."""
+    if pa.types.is_string(first.type) and is_string_dtype(labels):
+        for row in range(max(len(labels) - 10, 0), len(labels)):
+            if not str(labels.iloc[row]).strip() and _TOTALS.fullmatch(cell := str(first[row])):
+                labels.iloc[row] = cell
+    return labels
 
 
 def date_labels(parts: dict[str, pa.ChunkedArray]) -> pd.Series:
@@ -76,12 +84,3 @@ def table_rows(
             is_row[row] = False
             remarks += 1
     return np.flatnonzero(is_row), remarks
-
-
-def to_dates(
-    labels: pd.Index, where: Where, day_first: bool | None, note: Callable[[str], object]
-) -> pd.Index:
-    if isinstance(labels, pd.DatetimeIndex):
-        return labels
-    text = pd.Series(labels).astype("string")
-    return parse_dates(text, where, day_first=day_first, note=note).rename(labels.name)

@@ -1,24 +1,27 @@
 """A frame from a table in one of three shapes: wide, long, or with its dates across the top."""
 
 import re
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
 
 from eigenpanel.data.dates import looks_like_a_date
-from eigenpanel.data.order import oldest_first
-from eigenpanel.data.panel import refuse_duplicates
 from eigenpanel.errors import InputError, listing
 from eigenpanel.io.fields import flat_names, is_close
 from eigenpanel.io.long import Keys, find_keys, pivot, possible_keys
 from eigenpanel.io.numbers import is_blank, is_row_numbers, is_words
 from eigenpanel.io.reading import Reading
-from eigenpanel.io.roles import ID_NAME, dates_across, is_figure, is_text, mostly
-from eigenpanel.io.rows import Positions, as_labels, as_text, date_labels, empty_rows, to_dates
-from eigenpanel.io.source import Head, Where, has_names, matching_names
+from eigenpanel.io.roles import ID_NAME, dates_across, is_text, mostly
+from eigenpanel.io.rows import (
+    as_labels,
+    date_labels,
+    without_totals,
+)
+from eigenpanel.io.source import Head, has_names, matching_names
+from eigenpanel.io.transposed import transposed
 
-_ROW_NUMBER_NAME = re.compile(r"(?i)index|idx|row|obs|n[or]?\.?|num|#|x|\.\.\.1|level_0|rownames")
+_ROW_NUMBER_NAME = re.compile(r"(?i)index|idx|row|obs|n[or]\.?|num|#|\.\.\.1|level_0|rownames")
 _VALUE_NAME = re.compile(r"(?i)(obs[\s_])?value")
 
 
@@ -29,15 +32,17 @@ def to_frame(reading: Reading) -> pd.DataFrame:
     across = {} if head.dates else dates_across(head.names)
     if 2 * len(across) > sum(not is_text(head.cells(j)) for j in everything if across):
         reading.load(everything)
-        return _transposed(reading, across)
-    if asked.columns and has_names(asked.columns, head.names) and not keys and not asked.field:
-        kept = {"", *matching_names(asked.columns, list(dict.fromkeys(head.names)))}
+        return transposed(reading, across)
+    series = [name for j, name in enumerate(head.names) if j not in head.dates]
+    if asked.columns and has_names(asked.columns, series) and not keys and asked.field is None:
+        kept = {"", *matching_names(asked.columns, list(dict.fromkeys(series)))}
         reading.load([*(head.dates or [0]), *(j for j in everything if head.names[j] in kept)])
     else:
         reading.load(everything)
     if not head.dates:
         return _wide(reading, None)
     labels = date_labels({head.names[j]: reading.columns[j] for j in head.dates})
+    labels = without_totals(labels, next(iter(reading.columns.values())))
     if len(head.dates) > 1:
         reading.notes.append(f"Made the dates from {listing(head.names[j] for j in head.dates)}.")
     found = find_keys(head, labels, {j: reading.columns[j] for j in keys})
@@ -75,7 +80,7 @@ def _wide(reading: Reading, labels: pd.Series | None) -> pd.DataFrame:
     rows = reading.rows(labels, values)
     index = pd.RangeIndex(len(rows)) if labels is None else pd.Index(labels.iloc[rows])
     if head.dates:
-        index, rows = _by_date(reading, index, rows, reading.body.where)
+        index, rows = reading.by_date(index, rows, reading.body.where)
     in_place = np.array_equal(rows, np.arange(len(values)))
     return pd.DataFrame(values if in_place else values[rows], index, names, copy=False)
 
@@ -98,29 +103,21 @@ def _without_ids(reading: Reading, series: list[int]) -> list[int]:
     head, ids = reading.source.head, []
     for j in series:
         name, cells = head.names[j], head.cells(j)
-        if cells and all(cell.isdecimal() and len(cell) < 20 for cell in cells):
-            counts = len(cells) > 2 and set(np.diff([float(cell) for cell in cells])) == {1}
-            if ID_NAME.fullmatch(name) or (counts and _ROW_NUMBER_NAME.fullmatch(name)):
+        if len(cells) > 2 and all(cell.isdecimal() and len(cell) < 20 for cell in cells):
+            steps = {int(b) - int(a) for a, b in pairwise(cells)}
+            counts = steps == {1} and int(cells[0]) < 2
+            # Among dated series, "ID" may be Indonesia, which moves in other ways.
+            identifies = steps in ({0}, {1}) or not head.dates
+            if (identifies and ID_NAME.fullmatch(name)) or (
+                counts and _ROW_NUMBER_NAME.fullmatch(name)
+            ):
                 ids.append(j)
-            elif counts and len(cells) >= 10 and int(cells[0]) < 2:
+            elif counts and len(cells) >= 10:
                 reading.notes.append(f"Kept {name!r} as a series, though it counts the rows.")
     if ids:
         names = listing(head.names[j] for j in ids)
         reading.notes.append(f"Left out {names}, as identifiers. --columns can ask for them.")
     return [j for j in series if j not in ids]
-
-
-def _by_date(
-    reading: Reading, labels: pd.Index, rows: Positions, where: Where
-) -> tuple[pd.Index, Positions]:
-    """The labels of `rows` as dates, oldest first, and the rows in that order."""
-    dates = to_dates(
-        labels, lambda i: where(rows[i]), reading.options.day_first, reading.notes.append
-    )
-    order = oldest_first(dates, lambda i: where(rows[i]))
-    if (np.diff(order) < 0).any():
-        reading.notes.insert(0, "Sorted the rows oldest first.")
-    return dates[order], rows[order]
 
 
 def _long(reading: Reading, labels: pd.Series, keys: Keys) -> pd.DataFrame:
@@ -139,42 +136,17 @@ def _long(reading: Reading, labels: pd.Series, keys: Keys) -> pd.DataFrame:
     by = listing(head.names[j] for j in keys.columns)
     source = f", from {head.names[fields[0]]!r}" if len(fields) == 1 else ""
     reading.notes.append(f"Pivoted the long format to one series for each {by}{source}.")
+    spellings = pd.Index(map(" ".join, keys.series))
+    plainly = spellings.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if len(alike := spellings[plainly.duplicated(keep=False)]):
+        reading.notes.append(f"Kept these apart, though their names are alike: {listing(alike)}.")
     chosen = {name: pairs[i] for name, i in reading.choose(flat_names(levels), levels).items()}
     used, values = reading.numbers({head.names[j]: j for _, j in chosen.values()})
     chosen = {name: (key, j) for name, (key, j) in chosen.items() if head.names[j] in used}
     rows, where = reading.rows(labels, values), reading.body.where
     # Each date is parsed once, however many series share it.
     day, distinct = pd.Index(labels.iloc[rows]).factorize(use_na_sentinel=False)
-    dates = to_dates(
-        distinct.rename(labels.name),
-        lambda i: where(rows[(day == i).argmax()]),
-        reading.options.day_first,
-        reading.notes.append,
-    )
+    dates = reading.dates(distinct.rename(labels.name), lambda i: where(rows[(day == i).argmax()]))
     wanted = [(key, used.index(head.names[j])) for key, j in chosen.values()]
     index, wide = pivot(keys, rows, dates[day], values, wanted, where)
     return pd.DataFrame(wide, index, list(chosen), copy=False)
-
-
-def _transposed(reading: Reading, across: dict[int, str]) -> pd.DataFrame:
-    """Each row is a series, named by the first column of text that tells them all apart."""
-    head = reading.source.head
-    others = [j for j in reading.columns if j not in across and head.cells(j)]
-    others.sort(key=lambda j: mostly(is_figure, head.cells(j)))
-    if not others:
-        raise InputError("Its dates run across the columns, but no column names the series.")
-    refuse_duplicates(pd.Index(across.values()), "The header")
-    position = {text: j for j, text in across.items()}
-    used, values = reading.numbers(position)
-    texts = [as_text(reading.columns[j]) for j in others]
-    rows = reading.rows(texts[0], values)
-    rows = rows[~empty_rows(values)[rows]]
-    parts = [text.iloc[rows].tolist() for text in texts]
-    unique = next((names for names in parts if len(set(names)) == len(names)), None)
-    levels = list(zip(*([unique] if unique else parts), strict=True))
-    chosen = reading.choose(flat_names(levels), levels)
-    reading.notes.append("The dates run across the columns, so each row became a series.")
-    index, order = _by_date(
-        reading, pd.Index(used), np.arange(len(used)), lambda i: f"Column {position[used[i]] + 1}"
-    )
-    return pd.DataFrame(values[rows[list(chosen.values())]].T[order], index, list(chosen))

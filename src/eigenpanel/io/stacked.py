@@ -66,7 +66,7 @@ def find_sections(lines: pa.Array, first: Layout, separator: str) -> list[Sectio
 def _title(layout: Layout) -> str:
     """The line above the names, unless it is a sentence."""
     title = ", ".join(filter(None, layout.titles[-1][1])) if layout.titles else ""
-    return "" if title.endswith(".") and len(title) > 50 else title
+    return "" if title.endswith(".") and len(title) > 30 else title
 
 
 def _matches(lines: pa.Array, pattern: str) -> Flags:
@@ -91,7 +91,8 @@ def _rows_and_gaps(
     other = ~is_row[filled]
     # A date alone on its line is a title if a header follows.
     before_text = np.flatnonzero(other[1:] & ~other[:-1])
-    other[before_text] = _matches(lines.take(filled[before_text]), rf"(?i)^{empty}{value}{empty}$")
+    lone = rf'^{empty}(?:"[^"]*"|[^{mark}]*){empty}$'
+    other[before_text] = _matches(lines.take(filled[before_text]), lone)
     edges = np.flatnonzero(np.diff(other, prepend=False, append=False))
     return is_row, np.append(filled, len(lines))[edges].reshape(-1, 2)
 
