@@ -9,7 +9,7 @@ MAX_EXPANSION = 100
 FREE_UNPACKED_BYTES = 256 << 20  # up to here, any expansion is allowed
 MAX_NESTING = 3
 # Text between the rows is looked at in Python, at microseconds a line and milliseconds a passage.
-MAX_REMARKS = 1_000_000
+MAX_REMARKS = 100_000
 MAX_INTERRUPTIONS = 20_000
 MAX_PIVOT_CELLS = 250_000_000
 MAX_SHEET_CELLS = 25_000_000
