@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from eigenpanel.data.transforms import prepare
     from eigenpanel.errors import DataWarning, InputError
     from eigenpanel.io.table import read_table
+    from eigenpanel.models.count import select_components
     from eigenpanel.models.pca import PCA
     from eigenpanel.models.pcr import PCR
     from eigenpanel.report import plot
@@ -26,6 +27,7 @@ __all__ = [
     "plot",
     "prepare",
     "read_table",
+    "select_components",
     "write_report",
 ]
 
@@ -38,6 +40,7 @@ _HOMES = {
     "plot": "report.plot",
     "prepare": "data.transforms",
     "read_table": "io.table",
+    "select_components": "models.count",
     "write_report": "report.page",
 }
 

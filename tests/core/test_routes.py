@@ -18,7 +18,7 @@ STEPS = {
     "qr": (decompose, "root_by_qr"),
     "refined": (decompose, "refined_svd"),
     "lanczos": (eigen, "_by_lanczos"),
-    "partial": (eigen, "_by_partial_solver"),
+    "partial": (eigen, "partial_eigenpairs"),
 }
 
 

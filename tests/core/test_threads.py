@@ -31,7 +31,7 @@ def test_settings_are_left_as_found(limit):
             for values in pool.map(eigenvalues, range(16)):
                 assert_allclose(values, expected, rtol=1e-13)
         with pytest.raises(ValueError, match="NaN"):
-            ep.PCA().fit(X).transform(np.r_[X, np.full((1, 30), np.nan)])
+            ep.PCA(missing="error").fit(X).transform(np.r_[X, np.full((1, 30), np.nan)])
         assert settings() == before
 
 

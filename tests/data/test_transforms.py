@@ -62,5 +62,5 @@ def test_a_total_loss_has_a_simple_return():
 
 
 def test_unknown_transform():
-    with pytest.raises(ep.InputError, match="'log-returns', not 'pct'"):
+    with pytest.raises(ep.InputError, match="'codes', not 'pct'"):
         ep.prepare(PRICES, "pct")

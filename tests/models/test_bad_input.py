@@ -52,10 +52,10 @@ BAD_TABLES = {
 def test_bad_tables(message):
     table = BAD_TABLES[message]
     with pytest.raises(ep.InputError, match=message):
-        ep.PCA().fit(table)
+        ep.PCA(missing="error").fit(table)
     rows = getattr(table, "shape", [2])[0]
     with pytest.raises(ep.InputError, match=message):
-        ep.PCR(1).fit(table, np.arange(rows, dtype="float32"))
+        ep.PCR(1, missing="error").fit(table, np.arange(rows, dtype="float32"))
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import re
 
 import pandas as pd
 
+from eigenpanel.data.kinds import trending_columns
 from eigenpanel.data.notes import noted, without_rows
 from eigenpanel.data.panel import row_name
-from eigenpanel.data.transforms import prepare, trending_columns
+from eigenpanel.data.transforms import prepare
 from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.source import matching_names
 from eigenpanel.io.table import read_table

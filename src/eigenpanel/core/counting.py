@@ -1,9 +1,34 @@
-"""Rules that turn eigenvalues into a number of components."""
+"""The published rules that turn eigenvalues into a number of components."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import gammaln
 
 from eigenpanel.core.arrays import EPS, Array
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenvalues:
+    """All m = min(degrees, p) of them, descending, in any units."""
+
+    values: Array
+    degrees: float  # the effective number of rows, less one if they are centred
+    p: int  # the columns that vary
+    center: bool = True
+
+    @property
+    def n(self) -> float:
+        return self.degrees + self.center
+
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.values))
+
+    @property
+    def tails(self) -> Array:
+        """Entry k is what k components leave unexplained."""
+        return self.values[::-1].cumsum()[::-1]
 
 
 def count_for_share(eigenvalues: Array, share: float) -> int:
@@ -15,6 +40,68 @@ def count_for_share(eigenvalues: Array, share: float) -> int:
     cumulative = np.cumsum(eigenvalues)
     short = int(np.searchsorted(cumulative, share * cumulative[-1], side="right"))
     return min(short + 1, len(eigenvalues))
+
+
+def count_by_kaiser(e: Eigenvalues) -> int:
+    """Those above a column's mean variance, which is one for correlations (Kaiser, 1960)."""
+    return int(np.count_nonzero(e.values > e.values.sum() / e.p * (1 + 1e-10)))
+
+
+def count_by_edge(e: Eigenvalues) -> int:
+    """Those above the Marchenko-Pastur edge for white noise with the columns' mean variance."""
+    edge = e.values.sum() / e.p * (1 + np.sqrt(e.p / e.degrees)) ** 2
+    return int(np.count_nonzero(e.values > edge))
+
+
+def count_by_gavish_donoho(e: Eigenvalues) -> int:
+    """The optimal hard threshold for an unknown noise level (Gavish and Donoho, 2014).
+
+    For the aspect ratio b it is the median eigenvalue, over the Marchenko-Pastur median, times
+    2 (b + 1) + 8 b / (b + 1 + sqrt(b^2 + 14 b + 1)).
+    """
+    b = min(e.p / e.degrees, e.degrees / e.p)
+    factor = 2 * (b + 1) + 8 * b / (b + 1 + np.sqrt(b * b + 14 * b + 1))
+    # With x = 1 + b - 2 sqrt(b) cos(t), the law has a smooth density in t: sin(t)^2 / x.
+    t = (np.arange(2000) + 0.5) * np.pi / 2000
+    x = 1 + b - 2 * np.sqrt(b) * np.cos(t)
+    density = np.sin(t) ** 2 / x
+    median = np.interp(density.sum() / 2, density.cumsum() - density / 2, x)
+    return int(np.count_nonzero(e.values > factor * np.median(e.values) / median))
+
+
+def count_by_bai_ng(e: Eigenvalues, cap: int, version: int) -> int:
+    """The k that minimises log V(k) + k penalty, for V(k) the residual (Bai and Ng, 2002)."""
+    both, least = 1 / e.n + 1 / e.p, min(e.n, e.p)
+    penalty = (-both * np.log(both), both * np.log(least), np.log(least) / least)[version - 1]
+    return int(np.argmin(np.log(e.tails[: cap + 1]) + penalty * np.arange(cap + 1)))
+
+
+def count_by_ratio(e: Eigenvalues, cap: int, *, growth: bool) -> int:
+    """The largest ratio of neighbours, or of their growth rates (Ahn and Horenstein, 2013).
+
+    Their mock eigenvalue, the sum over log m, comes first so that zero can win.
+    """
+    values = np.append(e.values.sum() / np.log(len(e.values)), e.values)
+    if growth:  # log(V(k-1) / V(k)) = log(1 + l_k / V(k))
+        values = np.log1p(values[: cap + 2] / e.tails[: cap + 2])
+    return int(np.argmax(values[: cap + 1] / values[1 : cap + 2]))
+
+
+def count_by_onatski(e: Eigenvalues, cap: int) -> int:
+    """The last gap of at least twice the slope at the edge of the noise (Onatski, 2010).
+
+    Noise eigenvalues near the edge fall on a line in j^(2/3). The slope comes from the five after
+    the count, which starts at the cap and is revised until it settles.
+    """
+    gaps, count, tried = -np.diff(e.values[: cap + 1]), cap, set()
+    while count not in tried:
+        tried.add(count)
+        slope = np.polyfit(np.arange(count, count + 5) ** (2 / 3), e.values[count : count + 5], 1)[
+            0
+        ]
+        wide = np.flatnonzero(gaps >= max(-2 * slope, 1e-10 * e.values[0]))
+        count = int(wide[-1]) + 1 if len(wide) else 0
+    return count
 
 
 def count_by_minka(eigenvalues: Array, n: float) -> int:

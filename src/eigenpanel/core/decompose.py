@@ -5,7 +5,8 @@ Z'Z if it is tall, of the Gram matrix ZZ' if it is wide. If they span too far to
 root route does the work again.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import hypot
 
 import numpy as np
 from scipy.linalg import cholesky
@@ -13,12 +14,12 @@ from scipy.linalg.blas import dtrsm
 
 from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, side_by_side
 from eigenpanel.core.counting import count_for_share
-from eigenpanel.core.eigen import is_few, top_eigenpairs
-from eigenpanel.core.implicit import implicit_eigenpairs, may_pay
-from eigenpanel.core.moments import moments_of
+from eigenpanel.core.eigen import is_few, norm_beyond, top_eigenpairs
+from eigenpanel.core.implicit import implicit_eigenpairs, may_pay, sampled_norm_beyond
+from eigenpanel.core.moments import Moments, moments_of
 from eigenpanel.core.products import add_product, product
 from eigenpanel.core.root import RESOLVED, refined_svd, root_by_cholesky, root_by_qr, svd_of_root
-from eigenpanel.core.scaling import Scaling, Standardized, scaling_of
+from eigenpanel.core.scaling import Scaling, Standardized, standardized_moments
 from eigenpanel.core.spectrum import Spectrum, complete_basis, sign_flips
 from eigenpanel.core.strips import combine_rows, gram_matrix, residual_squares
 from eigenpanel.core.threads import own_threads, threads_for
@@ -30,6 +31,7 @@ class Decomposition:
     scaling: Scaling  # of the p columns, then of the q targets, which are never scaled
     spectrum: Spectrum
     projections: Array  # (k, q): u_i'y for each centred, weighted target y
+    scatter: Array | None = None  # of the standardized [X Y], if the route formed it
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class _Job:
     center: bool
     scale: bool
     single: Flags | bool
+    moments: Moments | None
 
     @property
     def wide(self) -> bool:
@@ -52,8 +55,7 @@ class _Job:
         return self.X if self.Y is None else side_by_side(self.X, self.Y)
 
     def view(self, X: Matrix, scaling: Scaling, wide: bool) -> Standardized:
-        roots = None if self.weights.values is None else np.sqrt(self.weights.values)
-        return Standardized(X, scaling, roots, wide)
+        return Standardized(X, scaling, self.weights.roots, wide)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ class _Terms:
     vectors: Array  # (order, r): V for tall data, U for wide data
     remainder: float | None = None  # where the route knows it without subtracting
     projections: Array | None = None  # (r, q), where the route has them already
+    remainder_norm: float = 0.0
 
 
 def decompose(
@@ -75,11 +78,13 @@ def decompose(
     scale: bool = False,
     targets: Array | None = None,
     single: Flags | bool = False,
+    moments: Moments | None = None,
 ) -> Decomposition:
     """The leading terms of the SVD of X, centred, scaled and weighted. X is not modified.
 
     `wanted` is a count, or the share of the sum of squares to exceed. `targets` is (n, q).
     `single` marks the columns that have been through float32, if X itself is float64.
+    `moments` of tall [X targets] save a pass, and are consumed.
     Wide data must be an array. Raises `NotFiniteError` on NaN, infinity or overflow.
 
     >>> from eigenpanel.core.weights import row_weights
@@ -90,20 +95,25 @@ def decompose(
     """
     order, length = sorted(X.shape)
     with threads_for(length, order, full=not is_few(wanted, order)):
-        return _solve(_Job(X, targets, weights, wanted, center, scale, single))
+        return _solve(_Job(X, targets, weights, wanted, center, scale, single, moments))
 
 
 def _solve(job: _Job) -> Decomposition:
     X, targets, wanted = job.X, job.Y, job.wanted
-    implicit = targets is None and isinstance(wanted, int) and wanted > 0 and may_pay(X, wanted)
+    plain = targets is None and job.moments is None
+    implicit = plain and isinstance(wanted, int) and wanted > 0 and may_pay(X, wanted)
     scaling, scatter = _first_pass(job, diagonal=job.wide or implicit)
     Z = job.view(X, scaling if targets is None else scaling[: X.shape[1]], job.wide)
     most = possible_rank(job.weights, Z.scaling, center=job.center)
     if wanted == 0 or most == 0:
-        return _assemble(job, scaling, Z, _Terms(np.empty(0), np.empty((Z.order, 0))))
+        nothing = _Terms(np.empty(0), np.empty((Z.order, 0)))
+        if scatter is not None:
+            norm = norm_beyond(scatter[: Z.order, : Z.order], nothing.squares)
+            nothing = replace(nothing, remainder_norm=norm)
+        return _assemble(job, scaling, Z, nothing, scatter)
 
     count = min(wanted, most) if isinstance(wanted, int) else most
-    pairs = implicit_eigenpairs(Z, count) if implicit else None
+    pairs, S = implicit_eigenpairs(Z, count) if implicit else None, None
     if pairs is None:
         if job.wide:
             S = gram_matrix(Z, center=job.center)
@@ -123,26 +133,19 @@ def _solve(job: _Job) -> Decomposition:
         if scatter is not None and targets is not None:  # u_i'y = v_i'Z'y / sigma_i
             projections = product(scatter[Z.order :, : Z.order], vectors).T
             projections /= np.sqrt(squares)[:, None]
-        terms = _Terms(squares, vectors, 0.0 if count == most else None, projections)
-    return _assemble(job, scaling, Z, terms)
+        if count == most:
+            terms = _Terms(squares, vectors, 0.0, projections)
+        else:
+            norm = sampled_norm_beyond(Z, vectors) if S is None else norm_beyond(S, squares)
+            terms = _Terms(squares, vectors, None, projections, norm)
+    return _assemble(job, scaling, Z, terms, scatter)
 
 
 def _first_pass(job: _Job, *, diagonal: bool) -> tuple[Scaling, Array | None]:
     """The scaling of [X Y] and, unless `diagonal`, its standardized scatter."""
-    moments = moments_of(job.joint, job.weights.values, diagonal=diagonal)
-    if not job.center:
-        moments = moments.about_zero()
-    # Without centring the scale is the root mean square, so a column of ones keeps its size.
-    divisor = job.weights.divisor if job.center else job.weights.total
-    scaling = scaling_of(moments, divisor, job.X.shape[1] if job.scale else 0)
-    if diagonal:
-        return scaling, None
-    scatter = moments.scatter
-    if job.scale or not scaling.varies.all():
-        gain = scaling.gain
-        scatter *= gain
-        scatter *= gain[:, None]
-    return scaling, scatter
+    moments = job.moments or moments_of(job.joint, job.weights.values, diagonal=diagonal)
+    n_scaled = job.X.shape[1] if job.scale else 0
+    return standardized_moments(moments, job.weights, center=job.center, n_scaled=n_scaled)
 
 
 def possible_rank(weights: RowWeights, scaling: Scaling, *, center: bool) -> int:
@@ -182,12 +185,14 @@ def _by_root(
     real = np.flatnonzero(sigma > np.minimum(error + stored, promised))
     real = real[: possible_rank(job.weights, Z.scaling, center=job.center)]
 
-    kept, remainder = real[:count], float((sigma[real[count:]] ** 2).sum())
+    kept, rest = real[:count], sigma[real[count:]] ** 2
     projections = None if projections is None else projections[kept]
-    return _Terms(sigma[kept] ** 2, Vt[kept].T, remainder, projections)
+    return _Terms(sigma[kept] ** 2, Vt[kept].T, float(rest.sum()), projections, hypot(*rest))
 
 
-def _assemble(job: _Job, scaling: Scaling, Z: Standardized, terms: _Terms) -> Decomposition:
+def _assemble(
+    job: _Job, scaling: Scaling, Z: Standardized, terms: _Terms, scatter: Array | None
+) -> Decomposition:
     """Go over to the columns' side, add the zero terms that were asked for, and fix the signs."""
     p, rank = job.X.shape[1], len(terms.squares)
     count = job.wanted if isinstance(job.wanted, int) else rank
@@ -214,7 +219,8 @@ def _assemble(job: _Job, scaling: Scaling, Z: Standardized, terms: _Terms) -> De
                 terms.vectors.T, job.view(job.Y, scaling[p:], wide=False).strip(slice(None))
             )
         projections[:rank] = found * flips[:rank]
-    return Decomposition(scaling, Spectrum(squares, vectors, _remainder(Z, terms)), projections)
+    spectrum = Spectrum(squares, vectors, _remainder(Z, terms), terms.remainder_norm)
+    return Decomposition(scaling, spectrum, projections, scatter)
 
 
 def _right_vectors(Z: Standardized, terms: _Terms, out: Array, *, center: bool) -> None:

@@ -1,12 +1,12 @@
 """The largest eigenpairs of a stored symmetric matrix, by the cheapest exact solver."""
 
 import numpy as np
-from scipy.linalg.blas import dsymv
-from scipy.linalg.lapack import dormqr, dsyevd, dsytrd
+from scipy.linalg.blas import dnrm2, dsymv
+from scipy.linalg.lapack import dsyevd, dtrttp
 
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.lanczos import expected_steps, lanczos
-from eigenpanel.core.tridiagonal import tridiagonal_pairs
+from eigenpanel.core.partial import partial_eigenpairs
 
 
 def is_few(count: int | float, order: int) -> bool:
@@ -17,7 +17,7 @@ def is_few(count: int | float, order: int) -> bool:
 def top_eigenpairs(S: Array, count: int) -> tuple[Array, Array]:
     """The `count` >= 1 largest eigenvalues of S, descending, and their eigenvectors as columns."""
     S = np.asfortranarray(S)  # or BLAS would copy a submatrix at every step
-    if is_few(count, len(S)) and (pairs := _by_lanczos(S, count) or _by_partial_solver(S, count)):
+    if is_few(count, len(S)) and (pairs := _by_lanczos(S, count) or partial_eigenpairs(S, count)):
         return pairs
     values, vectors, info = dsyevd(S, lower=1)
     if info:
@@ -25,11 +25,31 @@ def top_eigenpairs(S: Array, count: int) -> tuple[Array, Array]:
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
+def top_eigenpairs_of_stack(S: Array, count: int) -> tuple[Array, Array]:
+    """The same for each of b whole symmetric matrices: shapes (b, count) and (b, count, order)."""
+    if not is_few(count, S.shape[1]):
+        values, vectors = np.linalg.eigh(S)
+        return values[:, ::-1][:, :count].copy(), vectors.swapaxes(1, 2)[:, ::-1][:, :count].copy()
+    values, vectors = np.empty((len(S), count)), np.empty((len(S), count, S.shape[1]))
+    for i, matrix in enumerate(S):
+        # Lanczos holds the GIL, which costs more than it saves until the matrices are large.
+        pairs = partial_eigenpairs(matrix.T, count) if S.shape[1] < 400 else None
+        values[i], vectors[i].T[:] = pairs or top_eigenpairs(matrix.T, count)
+    return values, vectors
+
+
+def norm_beyond(S: Array, values: Array) -> float:
+    """The norm of the eigenvalues of S other than `values`. Zero where rounding hides it."""
+    lower, diagonal = dnrm2(dtrttp(S, uplo="L")[0]), dnrm2(S.diagonal())
+    rest = 2 - (diagonal / lower) ** 2 - ((values / lower) ** 2).sum() if lower else 0
+    return float(lower * rest**0.5) if rest > 1e-13 else 0.0
+
+
 def _by_lanczos(S: Array, count: int) -> tuple[Array, Array] | None:
     order = len(S)
     if order < 12 * count + 100:  # the measured break-even when the last ones sit in noise
         return None
-    trace = float(S.trace())
+    trace = float(S.trace()) or 1.0
     pairs = lanczos(
         lambda v: dsymv(1 / trace, S, v, 0.0, None, 0, 1, 0, 1, 1),  # the last 1 is `lower`
         order,
@@ -37,17 +57,3 @@ def _by_lanczos(S: Array, count: int) -> tuple[Array, Array] | None:
         min(2 * order // 3, 4 * expected_steps(count)),
     )
     return pairs and (pairs[0] * trace, pairs[1])
-
-
-def _by_partial_solver(S: Array, count: int) -> tuple[Array, Array] | None:
-    """S = Q T Q' with T tridiagonal. Only T's wanted eigenvectors are found and carried back."""
-    order, trace = len(S), float(S.trace())
-    reflectors, diagonal, beside, tau, _ = dsytrd(S, lower=1, lwork=16 * order)
-    if (pairs := tridiagonal_pairs(diagonal / trace, beside / trace, 0, count)) is None:
-        return None
-    vectors = pairs[1].copy(order="F")
-    # Q leaves the first coordinate alone. A small workspace selects the unblocked code, which is
-    # the faster one for a few vectors.
-    workspace = count if count <= 24 else 64 * (count + 65)
-    vectors[1:] = dormqr("L", "N", reflectors[1:, :-1], tau, vectors[1:], workspace)[0]
-    return pairs[0] * trace, vectors

@@ -44,11 +44,29 @@ def implicit_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | No
     return pairs and (pairs[0] * trace, pairs[1])
 
 
+def sampled_norm_beyond(Z: Standardized, Q: Array) -> float:
+    """An estimate of the norm of the eigenvalues outside the span of Q, from a thin sample.
+
+    Its square is the sum of (r_i'r_j)^2 over all pairs of residual strips r_i and r_j.
+    """
+    total = float(Z.scaling.sum_squares.sum())
+    with own_threads():
+        R = _thin_sample(Z) / np.sqrt(total)
+        R -= (R @ Q) @ Q.T
+        squares = (R @ R.T) ** 2
+    each, own = Z.length / len(R), squares.trace()
+    return total * float(np.sqrt(each * own + each**2 * (squares.sum() - own)))
+
+
+def _thin_sample(Z: Standardized) -> Array:
+    return Z.strip(slice(None, None, Z.length // _TRIAL_STRIPS))
+
+
 def _stands_clear(Z: Standardized, count: int) -> bool:
     """Whether a thin sample shows a gap after `count` eigenvalues, which means few steps."""
     if count + 8 >= _TRIAL_STRIPS // 2:
         return False
-    B = Z.strip(slice(None, None, Z.length // _TRIAL_STRIPS))
+    B = _thin_sample(Z)
     with own_threads():
         values = np.linalg.eigvalsh(B @ B.T)[::-1]
     return bool(values[count - 1] > 1.5 * values[count + 7])

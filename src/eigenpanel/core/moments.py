@@ -45,6 +45,9 @@ class Moments:
         """Of each column, about its mean."""
         return self.scatter if self.scatter.ndim == 1 else self.scatter.diagonal()
 
+    def copy(self) -> "Moments":
+        return Moments(self.weight, self.origin, self.offset, self.scatter.copy(order="F"))
+
     def about_zero(self) -> "Moments":
         """The moments for an uncentred fit: mean zero, and scatter sum w x x'. Consumes self."""
         zero = np.zeros_like(self.origin)

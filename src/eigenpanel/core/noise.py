@@ -1,34 +1,153 @@
 """What sorted eigenvalues look like when the columns have nothing in common."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
-from eigenpanel.core.arrays import Array
-from eigenpanel.core.eigen import top_eigenpairs
-from eigenpanel.core.products import add_product
-from eigenpanel.core.threads import threads_for
+from eigenpanel.core.arrays import Array, Flags, Floats
+from eigenpanel.core.threads import in_parts, own_threads
+from eigenpanel.core.weights import RowWeights
 
-_MAX_DRAWS = 200
-_FLOPS = 5e9  # large matrices vary little from draw to draw, so they get fewer draws
+Draw = Callable[[np.random.Generator], Floats]  # a table whose singular values are wanted
+
+_MOST_DRAWS, _FEWEST_DRAWS = 200, 4
+_FLOPS = 2e10  # large matrices vary little from draw to draw, so they get fewer draws
+_DRAWS_PER_SEED = 2
 
 
-def noise_shares(variances: Array, degrees: int, count: int, *, scaled: bool) -> Array:
-    """Mean variance shares of the first `count` components of simulated independent columns.
+@dataclass(frozen=True, eq=False)
+class GapPattern:
+    """Which cells were missing in a sample of the rows. It holds no values."""
 
-    The columns are Gaussian with the given `variances`, and rescaled to exactly those if
-    `scaled`. `degrees` is the number of rows, less one if they are centred. The draws are seeded.
-    """
-    deviations = np.sqrt(variances[variances > 0] / variances.max())
-    p = len(deviations)
-    order = min(degrees, p)
-    draws = int(np.clip(_FLOPS / (order * p * (order + 400)), 1, _MAX_DRAWS))
-    generator, shares, found = np.random.default_rng(0), np.zeros(count), min(count, order)
-    for _ in range(draws if found else 0):
-        # Bartlett's decomposition: the triangular root of a Gaussian matrix has chi variables
-        # on its diagonal and normal ones above it, so the cost does not grow with the rows.
-        R = np.triu(generator.standard_normal((order, p)), 1)
-        np.fill_diagonal(R, np.sqrt(generator.chisquare(float(degrees) - np.arange(order))))
-        R *= deviations / np.linalg.norm(R, axis=0) if scaled else deviations
-        with threads_for(p, order, full=False):
-            G = add_product(None, R.T)
-            shares[:found] += np.maximum(top_eigenpairs(G, found)[0], 0) / G.trace()
-    return shares / draws
+    bits: np.ndarray
+    pairwise: bool  # whether the fit undoes the way gaps weaken covariances, as EM does
+
+    @staticmethod
+    def of(gaps: Flags, weights: RowWeights, *, pairwise: bool) -> "GapPattern":
+        n, p = gaps.shape
+        size = min(round(weights.effective_size), max(2000, 10 * p))
+        reached = np.arange(1.0, n + 1) if weights.values is None else weights.values.cumsum()
+        rows = np.searchsorted(reached, (np.arange(size) + 0.5) * reached[-1] / size)
+        return GapPattern(np.packbits(gaps[rows], axis=1), pairwise)
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """Independent columns, shaped like the data."""
+
+    variances: Array  # in any units; zero for a constant column
+    degrees: int  # the number of rows, less one if they are centred
+    scaled: bool  # whether each draw is rescaled to exactly those variances
+    pattern: GapPattern | None = None
+
+    @cached_property
+    def deviations(self) -> Floats:
+        live = self.variances[self.variances > 0]
+        return np.sqrt(live / live.max()).astype(np.float32)
+
+    @property
+    def order(self) -> int:
+        return min(self.degrees, len(self.deviations))
+
+    @cached_property
+    def _seen(self) -> Floats:
+        assert self.pattern is not None
+        gaps = np.unpackbits(self.pattern.bits, axis=1, count=len(self.variances))
+        return (1 - gaps[:, self.variances > 0]).astype(np.float32)
+
+    def shares(self, draws: int | None = None, seed: int = 0, cells: Array | None = None) -> Array:
+        """Each simulated sample's variance shares, largest first: shape (draws, order).
+
+        The samples are Gaussian or, given the standardized `cells`, shuffles of their columns.
+        """
+        p, order = len(self.deviations), self.order
+        if cells is not None:
+            draw, rows = self._shuffled(cells), len(cells)
+        elif self.pattern is not None:
+            draw, rows = self._with_gaps, len(self._seen)
+        else:
+            draw, rows = self._root, order
+        cost = rows * p * (order + 400) + 4 * order**3
+        draws = draws or int(np.clip(_FLOPS / cost, _FEWEST_DRAWS, _MOST_DRAWS))
+        found = np.empty((draws, order))
+
+        def of_part(part: range) -> None:
+            for block in part:  # seeded by block, so that the number of threads does not matter
+                generator = np.random.default_rng([seed, block])
+                out = found[block * _DRAWS_PER_SEED :][:_DRAWS_PER_SEED]
+                products = np.array([self._product(draw(generator)) for _ in out], np.float64)
+                out[:] = np.maximum(np.linalg.eigvalsh(products)[:, ::-1][:, :order], 0)
+
+        with own_threads():
+            in_parts(of_part, -(-draws // _DRAWS_PER_SEED), draws * cost)
+        return found / found.sum(axis=1, keepdims=True)
+
+    def _root(self, generator: np.random.Generator) -> Floats:
+        """Bartlett's decomposition: the triangular root of a Gaussian table has chi variables on
+        its diagonal and normal ones above it, so the cost does not grow with the rows."""
+        R = np.zeros(self._above.shape, np.float32)
+        R[self._above] = generator.standard_normal(np.count_nonzero(self._above), np.float32)
+        squares = generator.chisquare(float(self.degrees) - np.arange(self.order))
+        np.fill_diagonal(R, np.sqrt(squares))
+        return R / np.float32(self.degrees**0.5)
+
+    @cached_property
+    def _above(self) -> Flags:
+        return ~np.tri(self.order, len(self.deviations), dtype=bool)
+
+    def _with_gaps(self, generator: np.random.Generator) -> Floats:
+        seen = self._seen
+        counts = np.maximum(seen.sum(axis=0), 1)
+        B = generator.standard_normal(seen.shape, np.float32) * seen
+        if len(seen) == self.degrees + 1:
+            B -= seen * (B.sum(axis=0) / counts)
+        return B / np.sqrt(counts)
+
+    def _shuffled(self, cells: Array) -> Draw:
+        """Each column's observed cells change places. The gaps stay."""
+        seen = ~np.isnan(cells.T)
+        columns = np.nan_to_num(cells.T).astype(np.float32, order="C")
+        columns /= np.linalg.norm(columns, axis=1, keepdims=True)
+        holed = np.flatnonzero(~seen.all(axis=1))
+
+        def draw(generator: np.random.Generator) -> Floats:
+            B = generator.permuted(columns, axis=1)
+            B[holed] = 0
+            for j in holed:
+                B[j, seen[j]] = generator.permutation(columns[j, seen[j]])
+            return B.T
+
+        return draw
+
+    def _product(self, B: Floats) -> Floats:
+        """The smaller product of B, whose columns have about unit length, in the data's units."""
+        norms = np.sqrt(np.einsum("ij,ij->j", B, B)) if self.scaled else np.float32(1)
+        B = B * (self.deviations / np.maximum(norms, 1e-20))
+        if len(B) < B.shape[1]:
+            return B @ B.T
+        S = B.T @ B
+        if self.pattern is not None:
+            # A sample of the rows has larger chance covariances than all of them.
+            S *= np.where(np.eye(len(S)), 1, self._gain * min(1, len(B) / self.degrees) ** 0.5)
+        return S
+
+    @cached_property
+    def _gain(self) -> Floats | float:
+        """EM's covariance of two independent columns is about that of the rows that they share."""
+        if self.pattern is None or not self.pattern.pairwise:
+            return 1.0
+        shared = np.maximum(self._seen.T @ self._seen, len(self.deviations))
+        return np.sqrt(np.outer(shared.diagonal(), shared.diagonal())) / shared
+
+
+def noise_band(shares: Array) -> Array:
+    """The 5th and 95th percentiles of each simulated share: shape (order, 2)."""
+    return np.percentile(shares, [5, 95], axis=0).T
+
+
+def count_above_band(shares: Array, band: Array) -> int:
+    """Parallel analysis (Horn, 1965): the shares before the first that noise can reach."""
+    size = min(len(shares), len(band))
+    return int(np.argmin(np.append(shares[:size] > band[:size, 1] * (1 + 1e-6), False)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, reusable
 from eigenpanel.core.moments import Moments
+from eigenpanel.core.weights import RowWeights
 
 SMALLEST = 1e-140  # the squares of smaller deviations lose digits to underflow
 
@@ -38,12 +39,15 @@ class Scaling:
         return Scaling(*(field[columns] for field in fields))
 
 
-def scaling_of(moments: Moments, divisor: float, n_scaled: int) -> Scaling:
+def is_varying(sum_squares: Array, weight: Array | float, mean: Array) -> Flags:
+    """0.1 + 0.2 and 0.3 differ in the last bit. Scaling must not blow that up into a variable."""
+    return sum_squares > weight * np.maximum(2 * EPS * np.abs(mean), SMALLEST) ** 2
+
+
+def _scaling_of(moments: Moments, divisor: float, n_scaled: int) -> Scaling:
     """Divide the first `n_scaled` columns by sqrt(sum of squares / divisor), unless constant."""
     squares, mean = moments.sum_squares, moments.mean
-    # 0.1 + 0.2 and 0.3 differ in the last bit. Scaling must not blow that up into a variable.
-    floor = np.maximum(2 * EPS * np.abs(mean), SMALLEST)
-    varies = squares > moments.weight * floor**2
+    varies = is_varying(squares, moments.weight, mean)
     scale = np.ones(len(squares))
     if n_scaled:
         np.sqrt(squares[:n_scaled] / divisor, out=scale[:n_scaled], where=varies[:n_scaled])
@@ -51,6 +55,23 @@ def scaling_of(moments: Moments, divisor: float, n_scaled: int) -> Scaling:
     origin = mean * (moments.origin != 0)
     offset = (moments.origin - origin) + moments.offset
     return Scaling(origin, offset, scale, varies * squares / scale**2)
+
+
+def standardized_moments(
+    moments: Moments, weights: RowWeights, *, center: bool, n_scaled: int
+) -> tuple[Scaling, Array | None]:
+    """The scaling and, if the moments hold one, the scatter in those units. Consumes `moments`."""
+    if not center:
+        moments = moments.about_zero()
+    # Without centring the scale is the root mean square, so a column of ones keeps its size.
+    scaling = _scaling_of(moments, weights.divisor if center else weights.total, n_scaled)
+    if (scatter := moments.scatter).ndim == 1:
+        return scaling, None
+    if n_scaled or not scaling.varies.all():
+        gain = scaling.gain
+        scatter *= gain
+        scatter *= gain[:, None]
+    return scaling, scatter
 
 
 @dataclass(frozen=True, eq=False)

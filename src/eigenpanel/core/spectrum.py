@@ -1,6 +1,7 @@
 """The result of a decomposition, and the conventions that make it unique."""
 
 from dataclasses import dataclass
+from math import hypot
 
 import numpy as np
 
@@ -16,6 +17,7 @@ class Spectrum:
     squares: Array  # (k,) squared singular values, descending; exactly zero beyond the rank
     vectors: Array  # (k, p) orthonormal rows v_i'
     remainder: float  # the sum of the squared singular values left out
+    remainder_norm: float  # their Euclidean norm, which shows how uneven they are
 
     @property
     def total(self) -> float:
@@ -28,7 +30,8 @@ class Spectrum:
 
     def leading(self, count: int) -> "Spectrum":
         remainder = self.remainder + float(self.squares[count:].sum())
-        return Spectrum(self.squares[:count], self.vectors[:count].copy(), remainder)
+        norm = hypot(self.remainder_norm, *self.squares[count:])
+        return Spectrum(self.squares[:count], self.vectors[:count].copy(), remainder, norm)
 
 
 def sign_flips(vectors: Array) -> Array:

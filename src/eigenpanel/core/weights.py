@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenpanel.core.arrays import Array
 
@@ -14,11 +15,29 @@ class RowWeights:
     effective_size: float  # of an unweighted sample that is as precise: sum(w)^2 / sum(w^2)
     rows: int  # how many rows the sample stands for, which bounds its number of components
     distinct_rows: int  # those held with a positive weight, which bounds its rank
+    counts: Array | None = None  # the two factors of `values`
+    decay: Array | None = None
 
     @property
     def divisor(self) -> float:
         """Of a variance: n - 1 without weights."""
         return self.total - self.total / self.effective_size
+
+    def degrees(self, center: bool) -> int:
+        """The rows of an unweighted, uncentred sample that is as precise."""
+        return max(1, round(self.effective_size) - center)
+
+    @property
+    def roots(self) -> Array | None:
+        return None if self.values is None else np.sqrt(self.values)
+
+    def of_rows(self, rows: NDArray[np.intp]) -> "RowWeights":
+        counts, decay = (None if x is None else x[rows] for x in (self.counts, self.decay))
+        return row_weights(len(rows), counts, decay)
+
+    def totals(self) -> "RowWeights":
+        """Without anything per row."""
+        return RowWeights(None, self.total, self.effective_size, self.rows, self.distinct_rows)
 
 
 def row_weights(n_rows: int, counts: Array | None = None, decay: Array | None = None) -> RowWeights:
@@ -32,9 +51,10 @@ def row_weights(n_rows: int, counts: Array | None = None, decay: Array | None = 
     """
     if counts is None and decay is None:
         return RowWeights(None, float(n_rows), float(n_rows), n_rows, n_rows)
-    counts = np.ones(n_rows) if counts is None else counts
-    values = counts if decay is None else counts * decay
+    repeats = np.ones(n_rows) if counts is None else counts
+    values = repeats if decay is None else repeats * decay
     total = float(values.sum())
-    overlap = 1.0 if decay is None else float((values * decay).sum()) / total
-    rows = max(int(np.count_nonzero(counts)), round(counts.sum()))
-    return RowWeights(values, total, total / overlap, rows, int(np.count_nonzero(values)))
+    overlap = float((values * decay).sum()) / total if total and decay is not None else 1.0
+    rows = max(int(np.count_nonzero(repeats)), round(repeats.sum()))
+    distinct = int(np.count_nonzero(values))
+    return RowWeights(values, total, total / (overlap or 1.0), rows, distinct, counts, decay)

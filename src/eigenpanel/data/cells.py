@@ -14,20 +14,21 @@ from eigenpanel.errors import InputError, counted, listing
 
 
 @contextmanager
-def naming_bad_cells(panel: Panel) -> Iterator[None]:
+def naming_bad_cells(panel: Panel, *, gaps: bool = False) -> Iterator[None]:
     """Sums reveal NaN and infinity for free, so the data are searched only after a failure."""
     try:
         yield
     except NotFiniteError:
-        require_finite(panel, "X")
+        require_finite(panel, "X", gaps=gaps)
         raise InputError("The values are too large to square. Divide them by a constant.") from None
 
 
-def require_finite(panel: Panel, name: str) -> None:
+def require_finite(panel: Panel, name: str, *, gaps: bool = False) -> None:
+    """Refuse infinite values and, unless there may be `gaps`, missing ones."""
     n, p = panel.shape
     bad, first = np.zeros(p, int), None
     for rows in blocks(range(n), p):
-        found = ~np.isfinite(panel.values[rows])
+        found = np.isinf(panel.values[rows]) if gaps else ~np.isfinite(panel.values[rows])
         if found.any():
             bad += found.sum(axis=0)
             row, column = np.unravel_index(found.argmax(), found.shape)

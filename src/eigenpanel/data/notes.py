@@ -27,9 +27,13 @@ def without_rows(frame: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.Da
     dropped = frame.index[unwanted.to_numpy()]
     if dropped.empty:
         return frame
-    example = f"{'the first is ' if len(dropped) > 1 else ''}{row_name(dropped[0])}"
-    sentence = f"Dropped {counted(len(dropped), 'row')} {reason} ({example})."
-    return noted(frame.loc[~unwanted.to_numpy()], sentence)
+    return noted(frame.loc[~unwanted.to_numpy()], dropped_rows(dropped, reason))
+
+
+def dropped_rows(labels: pd.Index, reason: str) -> str:
+    which = " and ".join(map(row_name, labels[:2]))
+    example = which if len(labels) <= 2 else f"the first is {row_name(labels[0])}"
+    return f"Dropped {counted(len(labels), 'row')} {reason} ({example})."
 
 
 def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:

@@ -59,3 +59,25 @@ def ages(index: pd.Index | None, n_rows: int) -> NDArray[np.intp]:
     age = np.arange(n_rows)[::-1]
     dates = dates_of(index)
     return age if dates is None else age[np.argsort(oldest_first(dates))]
+
+
+def _usable_dates(index: pd.Index | None) -> pd.Index | None:
+    try:
+        return dates_of(index)
+    except InputError:  # labels that only start like dates
+        return None
+
+
+def is_dated(index: pd.Index | None) -> bool:
+    return _usable_dates(index) is not None
+
+
+def time_order(index: pd.Index | None, *, strict: bool = True) -> NDArray[np.intp] | None:
+    """The positions that sort dated rows, or None if they are in order or have no dates.
+
+    Repeated or missing dates are refused if `strict`, and otherwise count as no dates.
+    """
+    dates = _usable_dates(index)
+    if dates is None or (dates.is_monotonic_increasing and dates.is_unique):
+        return None
+    return oldest_first(dates) if strict or (dates.is_unique and not dates.hasnans) else None

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from eigenpanel.core.arrays import Flags, Matrix, SideBySide
 from eigenpanel.errors import InputError, listing
@@ -30,12 +31,20 @@ class Panel:
     def column_labels(self) -> pd.Index:
         return pd.RangeIndex(self.shape[1]) if self.columns is None else self.columns
 
+    @property
+    def row_labels(self) -> pd.Index:
+        return pd.RangeIndex(self.shape[0]) if self.index is None else self.index
+
     def row_name(self, position: int) -> str:
         """A row as a message names it."""
         return row_name(position if self.index is None else self.index[position])
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values[:], index=self.index, columns=self.columns, copy=True)
+
+    def with_rows(self, rows: NDArray[np.intp]) -> "Panel":
+        index, own = (None if i is None else i[rows] for i in (self.index, self.own_index))
+        return replace(self, values=self.values[:][rows], index=index, own_index=own)
 
     def with_columns(self, columns: pd.Index) -> "Panel":
         """The same data with its columns, which must be exactly these, in this order."""

@@ -1,7 +1,9 @@
 """What both estimators learn from a panel, and how new data are matched to it."""
 
 import warnings
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,49 @@ import pandas as pd
 from sklearn.exceptions import NotFittedError
 
 from eigenpanel.core.arrays import Array, Floats
-from eigenpanel.core.decompose import Decomposition, decompose
+from eigenpanel.core.auto import count_automatically
+from eigenpanel.core.conditional import conditional_of
+from eigenpanel.core.eigenvalues import correlation_eigenvalues_of
+from eigenpanel.core.gaps import Filler, screened
+from eigenpanel.core.lowrank import low_rank_of
+from eigenpanel.core.moments import NotFiniteError
+from eigenpanel.core.noise import GapPattern, Noise
 from eigenpanel.core.projection import project
 from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.spectrum import Spectrum
 from eigenpanel.core.weights import RowWeights
-from eigenpanel.data.cells import naming_bad_cells, refuse_underflow
+from eigenpanel.data.cells import naming_bad_cells, require_finite
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import DataWarning, InputError, listing
+from eigenpanel.models.options import Settings
+from eigenpanel.names import RULES
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """How a rule chose the number of components."""
+
+    rule: str
+    shown: Spectrum  # those, and the next few
+    at_cap: bool
+    of_changes: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Filled:
+    """How the gaps were filled."""
+
+    filler: Filler
+    rank: int | None  # None for the Gaussian fill
+    cells: int
+    steps: int
+    converged: bool
+    shrunk: bool
+    squares: Array  # (p,) of each standardized column, over its observed cells
+    residuals: Array  # (p,) what the components leave of those
+    residual_variance: float  # of a complete row, judging by the observed cells
+    pattern: GapPattern | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +68,12 @@ class Fitted:
     date_column: object
     n_rows: int
     dtype: np.dtype[Any]
-    center: bool
-    scale: bool
+    settings: Settings
+    choice: Choice | None = None
+    notes: tuple[str, ...] = ()  # on what was screened and dropped
+    limits: Array | None = None  # (2, p) of the screen
+    filled: Filled | None = None
+    scatter: Array | None = None  # standardized, if later gaps are to get the Gaussian fill
 
     @property
     def n_columns(self) -> int:
@@ -45,14 +85,41 @@ class Fitted:
 
     @property
     def component_labels(self) -> pd.Index:
-        count = len(self.spectrum.squares)
-        return pd.Index([f"PC{i + 1}" for i in range(count)], name="component")
+        return component_labels(len(self.spectrum.squares))
 
     @property
     def constant_notice(self) -> str | None:
         if (varies := self.scaling.varies).all():
             return None
         return f"Constant columns get loading 0: {listing(self.column_labels[~varies])}."
+
+    @property
+    def fill_rank(self) -> int | None:
+        return None if self.filled is None else self.filled.rank
+
+    @property
+    def cap_notice(self) -> str | None:
+        if self.choice is None or not self.choice.at_cap:
+            return None
+        return (
+            f"The {RULES[self.choice.rule]} rule stopped at its cap of "
+            f"{len(self.spectrum.squares)}, so its count says little. Compare 'auto'."
+        )
+
+    @property
+    def noise(self) -> Noise:
+        degrees = self.weights.degrees(self.settings.center)
+        pattern = None if self.filled is None else self.filled.pattern
+        return Noise(self.scaling.sum_squares, degrees, self.settings.scale, pattern)
+
+    @property
+    def series_shares(self) -> Array:
+        """What the components explain of each column. NaN for a constant one."""
+        squares, spectrum = self.scaling.sum_squares, self.spectrum
+        explained = np.einsum("k,kp->p", spectrum.squares, spectrum.vectors**2)
+        if self.filled is not None:
+            squares, explained = self.filled.squares, self.filled.squares - self.filled.residuals
+        return np.minimum(explained / np.where(squares > 0, squares, np.nan), 1)
 
     @property
     def variances(self) -> Array:
@@ -86,59 +153,38 @@ class Fitted:
         return panel
 
     def project(self, panel: Panel, W: Floats) -> Floats:
-        """(X - mean) W."""
-        with naming_bad_cells(panel):
-            return project(panel.values, self.scaling, W)
+        """(X - mean) W, with any gaps filled."""
+        if self.limits is None:
+            with suppress(NotFiniteError):
+                return project(panel.values, self.scaling, W)
+        with naming_bad_cells(panel, gaps=True):
+            return project(self.completed(panel), self.scaling, W)
+
+    def completed(self, panel: Panel, *, screen: bool = True) -> Floats:
+        """A copy of the rows, with each gap filled from the observed cells of its own row."""
+        require_finite(panel, "X", gaps=self.settings.missing != "error")
+        X = np.array(panel.values[:])
+        if screen and self.limits is not None:
+            X = screened(X, self.limits)
+        if len(holed := np.flatnonzero(np.isnan(X).any(axis=1))):
+            X[holed] = self.filler.filled(X[holed].astype(np.float64, copy=False))
+        return X
+
+    @cached_property
+    def filler(self) -> Filler:
+        if self.filled is not None:
+            return self.filled.filler
+        scaling, spectrum, settings = self.scaling, self.spectrum, self.settings
+        if self.scatter is not None:
+            return conditional_of(scaling, self.scatter, self.weights.total)
+        if spectrum.remainder == 0:  # all the components would fit any cells, and predict nothing
+            e = correlation_eigenvalues_of(scaling, spectrum, self.weights, center=settings.center)
+            spectrum = spectrum.leading(count_automatically(e))
+        return low_rank_of(scaling, spectrum, self.weights.total, scale=settings.scale)
 
 
-def fit_panel(
-    panel: Panel,
-    weights: RowWeights,
-    wanted: int | float,
-    *,
-    center: bool,
-    scale: bool,
-    targets: Array | None = None,
-) -> tuple[Fitted, Decomposition]:
-    n, p = panel.shape
-    with naming_bad_cells(panel):
-        found = decompose(
-            panel.values,
-            weights,
-            wanted,
-            center=center,
-            scale=scale,
-            targets=targets,
-            single=panel.single,
-        )
-    fitted = Fitted(
-        scaling=found.scaling if targets is None else found.scaling[:p],
-        spectrum=found.spectrum,
-        weights=weights if weights.values is None else replace(weights, values=None),
-        weighted=weights.values is not None,
-        columns=panel.columns,
-        date_column=panel.date_column,
-        n_rows=n,
-        dtype=panel.values.dtype,
-        center=center,
-        scale=scale,
-    )
-    if notice := fitted.constant_notice:
-        refuse_underflow(panel, ~fitted.scaling.varies)
-        if not fitted.scaling.varies.any():
-            raise InputError("Every column of X is constant, so there is no variance to explain.")
-        warnings.warn(notice, DataWarning, stacklevel=3)
-    if fitted.dtype == np.float32:
-        _require_single_range(fitted)
-    return fitted, found
-
-
-def _require_single_range(fitted: Fitted) -> None:
-    largest = fitted.variances[:1]  # those down to 1e-6 of it are promised to be right
-    sizes = np.r_[largest, 1e-6 * largest, fitted.scaling.scale]
-    limits = np.finfo(np.float32)
-    if sizes.min() < float(limits.tiny) or sizes.max() > float(limits.max):
-        raise InputError("The variances lie outside the range of float32. Convert X to float64.")
+def component_labels(count: int) -> pd.Index:
+    return pd.Index([f"PC{i + 1}" for i in range(count)], name="component")
 
 
 def fitted_state(estimator: object) -> Fitted:
@@ -152,6 +198,8 @@ def set_input_attributes(estimator: object, fitted: Fitted) -> None:
     """scikit-learn's record of the input. It has `feature_names_in_` for text labels only."""
     attributes = vars(estimator)
     attributes.update(_fitted=fitted, n_features_in_=fitted.n_columns, n_samples_=fitted.n_rows)
+    filled = fitted.filled
+    attributes.update(n_filled_=filled.cells if filled else 0, fill_rank_=fitted.fill_rank)
     attributes.pop("feature_names_in_", None)
     if fitted.columns is not None and fitted.columns.inferred_type == "string":
         attributes["feature_names_in_"] = fitted.columns.to_numpy(dtype=object, copy=True)

@@ -1,7 +1,7 @@
 """Principal component analysis."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,16 +10,30 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 
 from eigenpanel.core.arrays import Array, Floats
-from eigenpanel.core.counting import count_by_minka
 from eigenpanel.core.gaussian import Gaussian
-from eigenpanel.core.noise import noise_shares
+from eigenpanel.core.noise import noise_band
+from eigenpanel.core.rotation import rotate
 from eigenpanel.data.cells import naming_bad_cells, require_finite
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import InputError, counted
-from eigenpanel.models.fitted import Fitted, fit_panel, fitted_state, set_input_attributes
-from eigenpanel.models.options import counts_of, require_flags, wanted_components, weights_for
-from eigenpanel.models.summary import Summary, caveats, sample_sentence, summarize
+from eigenpanel.models.bootstrap import Bootstrap, bootstrap_pca
+from eigenpanel.models.fitted import Fitted, fitted_state, set_input_attributes
+from eigenpanel.models.fitting import fit_panel
+from eigenpanel.models.options import (
+    Settings,
+    choice,
+    counts_of,
+    fraction,
+    require_flags,
+    weights_for,
+    whole_number,
+)
+from eigenpanel.models.outliers import Outliers, find_outliers
+from eigenpanel.models.resampling import Resampling
+from eigenpanel.models.result import Summary, summarize
+from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
+from eigenpanel.names import ROTATIONS
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -27,8 +41,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_components : None, int, float or "mle"
-        All of them, a count, the share of the variance to exceed, or Minka's estimate.
+    n_components : None, int, float or str
+        All of them, a count, the share of the variance to exceed, "auto" for as many as stand
+        clear of the noise, or the name of another rule of `select_components`.
     center : bool
         Subtract the column means. Otherwise shares are of the uncentred sum of squares.
     scale : bool
@@ -36,6 +51,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Without centring, divide by its root mean square.
     whiten : bool
         Give the scores variance one. Components with no variance score zero.
+    rotation : None, "varimax" or "promax"
+        Turn the components so that each series loads on few. Promax lets the scores correlate.
+    missing : "auto", "lowrank", "gaussian", "drop" or "error"
+        Fill gaps from a few factors or by Gaussian EM, drop their rows, or refuse them. "auto" is
+        Gaussian for up to 50 columns with five times as many rows, and otherwise low-rank.
+    screen : float, optional
+        Treat a cell this many interquartile ranges from its column's median as missing.
     half_life : float, optional
         Weigh a row by 0.5 ** (age / half_life), with age in rows before the latest date.
     copy, svd_solver, tol, iterated_power, n_oversamples, power_iteration_normalizer, random_state
@@ -45,13 +67,17 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     components_ : (n_components, n_features)
-        Orthonormal rows, each with its largest entry positive.
+        Unit rows, each with its largest entry positive. They are orthogonal unless rotated.
     explained_variance_, explained_variance_ratio_, singular_values_ : (n_components,)
         Variances have the divisor n - 1, or sum(sample_weight) - 1.
     mean_, scale_ : (n_features,)
         What is subtracted, then divided by: zeros and ones where that is switched off.
     noise_variance_ : float
         The mean variance of the n_features - n_components directions left out.
+    component_correlation_ : (n_components, n_components)
+        Of the scores, after a rotation.
+    n_filled_, fill_rank_
+        How many cells were filled, and the rank of a low-rank fill or else None.
     n_components_, n_samples_, n_features_in_, feature_names_in_
         As in scikit-learn.
 
@@ -67,11 +93,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_components: int | float | Literal["mle"] | None = None,
+        n_components: int | float | str | None = None,
         *,
         center: bool = True,
         scale: bool = False,
         whiten: bool = False,
+        rotation: str | None = None,
+        missing: str = "auto",
+        screen: float | None = None,
         half_life: float | None = None,
         copy: bool = True,
         svd_solver: str = "auto",
@@ -85,6 +114,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.center = center
         self.scale = scale
         self.whiten = whiten
+        self.rotation = rotation
+        self.missing = missing
+        self.screen = screen
         self.half_life = half_life
         self.copy = copy
         self.svd_solver = svd_solver
@@ -104,31 +136,38 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self._fit(panel, sample_weight)._scores(panel)
 
     def _fit(self, panel: Panel, sample_weight: object) -> Self:
-        require_flags(center=self.center, scale=self.scale, whiten=self.whiten)
+        require_flags(whiten=self.whiten)
+        if self.rotation is not None:
+            choice("rotation", self.rotation, ROTATIONS)
+        settings = Settings.checked(self.center, self.scale, self.missing, self.screen)
         weights = weights_for(panel, sample_weight, self.half_life)
-        by_minka = isinstance(self.n_components, str) and self.n_components == "mle"
-        if by_minka and weights.rows < panel.shape[1]:
-            raise InputError("n_components='mle' needs at least as many rows as columns.")
-        wanted = wanted_components(None if by_minka else self.n_components, panel, weights)
-        fitted, _ = fit_panel(panel, weights, wanted, center=self.center, scale=self.scale)
-        if by_minka:
-            live = fitted.spectrum.squares[: fitted.scaling.varies.sum()]
-            count = count_by_minka(live, weights.effective_size)
-            fitted = replace(fitted, spectrum=fitted.spectrum.leading(count))
-        return self._adopt(fitted)
+        return self._adopt(fit_panel(panel, weights, self.n_components, settings)[0])
 
     def _adopt(self, fitted: Fitted) -> Self:
         spectrum, dtype = fitted.spectrum, fitted.dtype
+        vectors, squares, explained = spectrum.vectors, spectrum.squares, spectrum.squares
+        self.__dict__.pop("component_correlation_", None)
+        self._rotated = rotate(spectrum, self.rotation.lower()) if self.rotation else None
+        if (turned := self._rotated) is not None:
+            vectors, squares, explained = turned.vectors, turned.squares, turned.explained
+            self.component_correlation_ = turned.correlation.astype(dtype)
         set_input_attributes(self, fitted)
-        self.n_components_ = self._n_features_out = len(spectrum.squares)
-        self.components_ = spectrum.vectors.astype(dtype, copy=False)
-        self.explained_variance_ = fitted.variances.astype(dtype, copy=False)
-        self.explained_variance_ratio_ = (spectrum.squares / spectrum.total).astype(dtype)
-        self.singular_values_ = np.sqrt(spectrum.squares).astype(dtype, copy=False)
+        self.n_components_ = self._n_features_out = len(squares)
+        self.components_ = vectors.astype(dtype, copy=False)
+        self.explained_variance_ = (squares / fitted.weights.divisor).astype(dtype, copy=False)
+        self.explained_variance_ratio_ = (explained / spectrum.total).astype(dtype)
+        self.singular_values_ = np.sqrt(squares).astype(dtype, copy=False)
         self.mean_ = fitted.scaling.mean.astype(dtype, copy=False)
         self.scale_ = fitted.scaling.scale.astype(dtype)
         self.noise_variance_ = dtype.type(fitted.noise_variance)
         return self
+
+    def with_noise(self) -> "PCA":
+        """This fit, unrotated, with the next few components after those that a rule kept."""
+        fitted = fitted_state(self)
+        if fitted.choice is not None:
+            fitted = replace(fitted, spectrum=fitted.choice.shown, choice=None)
+        return pca_of(fitted)
 
     def transform(self, X: object) -> Floats:
         """The scores of the rows of X, shape (n_samples, n_components)."""
@@ -136,7 +175,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _scores(self, panel: Panel) -> Floats:
         fitted = fitted_state(self)
-        W = self.components_ / self.scale_ if fitted.scale else self.components_
+        W = (
+            self.components_
+            if self._rotated is None
+            else self._rotated.weights.astype(fitted.dtype)
+        )
+        W = W / self.scale_ if fitted.settings.scale else W
         if self.whiten:
             deviations = np.sqrt(self.explained_variance_)[:, None]
             W = np.divide(W, deviations, out=np.zeros_like(W), where=deviations > 0)
@@ -181,6 +225,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rows = self._rows(self._scores(panel))
         return pd.DataFrame(rows, panel.index, fitted.column_labels, copy=False)
 
+    def impute(self, X: object) -> pd.DataFrame:
+        """X with each gap, or screened cell, filled from the observed cells of its own row."""
+        fitted = fitted_state(self)
+        panel = fitted.matched(X, "PCA")
+        return pd.DataFrame(fitted.completed(panel), panel.index, fitted.column_labels, copy=False)
+
     def loadings(self, kind: Literal["vector", "scaled", "correlation"] = "vector") -> pd.DataFrame:
         """One row per series and one column per component.
 
@@ -196,6 +246,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         elif kind == "correlation":  # cov(z_j, score_i) = lambda_i v_ij
             norms = np.sqrt(fitted.scaling.sum_squares)
             values *= self.singular_values_ / np.where(norms > 0, norms, np.inf)[:, None]
+            if self._rotated is not None:
+                values = values @ self.component_correlation_
         return pd.DataFrame(values, fitted.column_labels, fitted.component_labels, copy=False)
 
     def variance_table(self) -> pd.DataFrame:
@@ -205,22 +257,69 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         columns = {"variance": variance, "std": np.sqrt(variance), "share": share}
         return pd.DataFrame({**columns, "cumulative": share.cumsum()}, labels)
 
+    def series_shares(self) -> pd.Series:
+        """The share of each series' variance that the components explain, in its observed cells."""
+        fitted = fitted_state(self)
+        return pd.Series(fitted.series_shares, fitted.column_labels, name="share")
+
+    def drivers(self, count: int = 5) -> pd.DataFrame:
+        """Each component's `count` largest loadings, and their squares, which sum to one in all."""
+        count, loadings = whole_number("count", count, 1), self.loadings()
+        rows = np.argsort(-np.abs(self.components_), axis=1, kind="stable")[:, :count]
+        loading = np.take_along_axis(self.components_, rows, axis=1).ravel()
+        labels = (
+            loadings.columns.repeat(rows.shape[1]),
+            loadings.index.to_flat_index()[rows.ravel()],
+        )
+        index = pd.MultiIndex.from_arrays(labels, names=["component", "series"])
+        return pd.DataFrame({"loading": loading, "contribution": loading**2}, index)
+
     def noise_shares(self, count: int | None = None) -> pd.Series:
         """The shares that the first `count` components get from chance alone.
 
-        They are means over seeded, simulated samples of independent Gaussian columns, with as many
-        rows as the fit had and the same variances.
+        They are means over seeded, simulated samples of independent Gaussian columns, with the
+        rows, variances and gaps of the fit.
         """
         fitted = fitted_state(self)
-        labels = fitted.component_labels[:count]
-        degrees = max(1, round(fitted.weights.effective_size) - fitted.center)
-        shares = noise_shares(fitted.scaling.sum_squares, degrees, len(labels), scaled=fitted.scale)
-        return pd.Series(shares, labels, name="noise_share")
+        labels, means = fitted.component_labels[:count], fitted.noise.shares().mean(axis=0)
+        return pd.Series(np.pad(means, (0, len(labels)))[: len(labels)], labels, name="noise_share")
+
+    def noise_band(self) -> pd.DataFrame:
+        """The 5th and 95th percentiles of those simulated shares, for each component."""
+        fitted = fitted_state(self)
+        labels, band = fitted.component_labels, noise_band(fitted.noise.shares())
+        band = np.pad(band, ((0, len(labels)), (0, 0)))[: len(labels)]
+        return pd.DataFrame(band, labels, ["noise_low", "noise_high"])
+
+    def outliers(self, X: object, *, level: float = 0.99) -> Outliers:
+        """Hotelling's T-squared and the residual Q of each row, with their limits at `level`."""
+        fitted = fitted_state(self)
+        return find_outliers(fitted, fitted.matched(X, "PCA"), fraction("level", level))
+
+    def bootstrap(
+        self,
+        X: object,
+        sample_weight: object = None,
+        *,
+        draws: int = 500,
+        level: float = 0.95,
+        block: int | None = None,
+        seed: int = 0,
+    ) -> Bootstrap:
+        """Intervals for the variances, shares and loadings, from refits to resampled rows of X.
+
+        X and `sample_weight` are those of the fit. Dated rows are resampled in blocks, whose
+        length comes from the data unless `block` gives it.
+        """
+        panel = fitted_state(self).matched(X, "PCA")
+        weights = weights_for(panel, sample_weight, self.half_life)
+        plan = Resampling.checked(draws, level, block, seed)
+        return bootstrap_pca(fitted_state(self), self.rotation, panel, weights, plan)
 
     def findings(self) -> list[str]:
         """The fit in a few sentences."""
         fitted, count = fitted_state(self), self.n_components_
-        whole = "variance" if fitted.center else "sum of squares"
+        whole = "variance" if fitted.settings.center else "sum of squares"
         shares = self.explained_variance_ratio_
         first = [f"{share:.1%}" for share in shares[:3]]
         if count > 3:
@@ -228,9 +327,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         else:
             found = f"{counted(count, 'component')} {'explains' if count == 1 else 'explain'}"
         parts = f" ({' + '.join(first)})" if count > 1 else ""
+        explained = f"{found} {shares[:3].sum():.1%} of the {whole}{parts}."
+        turned = f", rotated by {self.rotation}" if self.rotation else ""
         return [
-            f"PCA of {sample_sentence(fitted)}.",
-            f"{found} {shares[:3].sum():.1%} of the {whole}{parts}.",
+            f"PCA of {sample_sentence(fitted)}{turned}.",
+            *choice_sentences(fitted),
+            *([explained] if count or fitted.choice is None else []),
             *caveats(fitted),
         ]
 
@@ -285,4 +387,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.allow_nan = self.missing != "error"
         return tags
+
+
+def pca_of(fitted: Fitted) -> PCA:
+    """The estimator that would have made this fit."""
+    wanted = len(fitted.spectrum.squares) if fitted.choice is None else fitted.choice.rule
+    return PCA(wanted, **asdict(fitted.settings))._adopt(fitted)

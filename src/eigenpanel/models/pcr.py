@@ -16,10 +16,12 @@ from eigenpanel.data.cells import refuse_underflow, require_finite
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import DataWarning, InputError, counted, listing
-from eigenpanel.models.fitted import fit_panel, fitted_state, set_input_attributes
-from eigenpanel.models.options import counts_of, require_flags, wanted_components, weights_for
-from eigenpanel.models.pca import PCA
-from eigenpanel.models.summary import Summary, caveats, sample_sentence, summarize
+from eigenpanel.models.fitted import fitted_state, set_input_attributes
+from eigenpanel.models.fitting import fit_panel
+from eigenpanel.models.options import Settings, counts_of, weights_for
+from eigenpanel.models.pca import pca_of
+from eigenpanel.models.result import Summary, summarize
+from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
 
 
 class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -69,23 +71,28 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_components: int | float | None = None, *, center: bool = True, scale: bool = True
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        center: bool = True,
+        scale: bool = True,
+        missing: str = "auto",
+        screen: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.center = center
         self.scale = scale
+        self.missing = missing
+        self.screen = screen
 
     def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
         """Fit to X and y, whose rows are matched by label. `sample_weight` counts rows."""
-        require_flags(center=self.center, scale=self.scale)
+        settings = Settings.checked(self.center, self.scale, self.missing, self.screen)
         panel = as_panel(X)
         targets, one_target, y_dtype = _targets_for(y, panel)
         weights = weights_for(targets, sample_weight)
-        wanted = wanted_components(self.n_components, panel, weights)
         Y = np.asarray(targets.values, np.float64)
-        fitted, found = fit_panel(
-            panel, weights, wanted, center=self.center, scale=self.scale, targets=Y
-        )
+        fitted, found = fit_panel(panel, weights, self.n_components, settings, Y)
         spectrum, of_targets = fitted.spectrum, found.scaling[fitted.n_columns :]
         if not of_targets.varies.all():
             refuse_underflow(targets, ~of_targets.varies)
@@ -107,13 +114,13 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
             targets.columns if targets.columns is not None or not one_target else pd.Index(["y"])
         )
         self._target_mean = of_targets.mean
-        self.pca_ = PCA(self.n_components, center=self.center, scale=self.scale)._adopt(fitted)
+        self.pca_ = pca_of(fitted)
         self.n_components_, self.rank_ = len(gamma), spectrum.rank
         self.component_coef_ = public(gamma).T
         self.coef_path_, self.intercept_path_ = public(path), public(intercepts)
         self.r2_path_ = public(np.minimum(r2, 1))
         self.coef_, self.intercept_ = self.coef_path_[-1].copy(), self.intercept_path_[-1].copy()
-        possible = possible_rank(weights, fitted.scaling, center=self.center)
+        possible = possible_rank(fitted.weights, fitted.scaling, center=self.center)
         if self.rank_ < min(self.n_components_, possible):
             warnings.warn(
                 f"X is collinear: up to rounding it has rank {self.rank_}, not {possible}. "
@@ -196,8 +203,9 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return [
             f"Regression of {listing(self._target_labels)} on {counted(count, 'component')} of "
             f"{sample_sentence(fitted)}.",
+            *choice_sentences(fitted),
             *(["No variance is left out, so this is ordinary least squares."] if complete else []),
-            f"R-squared in sample is {r2}{'' if fitted.center else ', uncentred'}.",
+            f"R-squared in sample is {r2}{'' if fitted.settings.center else ', uncentred'}.",
             *caveats(fitted),
         ]
 
@@ -209,6 +217,7 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         # Components are chosen without looking at y, so the leading few may well miss it.
         tags.regressor_tags.poor_score = self.n_components is not None
+        tags.input_tags.allow_nan = self.missing != "error"
         return tags
 
     @property

@@ -1,0 +1,45 @@
+"""Slow iterations made fast, by Anderson's extrapolation from the last few steps."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eigenpanel.core.arrays import Array
+
+_MEMORY = 12
+
+
+def fixed_point(
+    step: Callable[[Array], Array], x: Array, tolerance: float, max_steps: int
+) -> tuple[Array, int, bool]:
+    """Solve x = step(x). Returns x, the steps taken, and whether no entry moves by `tolerance`.
+
+    The next trial mixes the last results with the weights that best cancel their moves (Walker and
+    Ni, 2011). A trial that doubles the move is dropped for a plain step.
+
+    >>> x, steps, _ = fixed_point(lambda x: 0.999 * x + 0.002, np.zeros(1), 1e-12, 50)
+    >>> x.round(6), steps
+    (array([2.]), 3)
+    """
+    results, moves = list[Array](), list[Array]()
+    last_size = np.inf
+    for steps in range(1, max_steps + 1):
+        result = step(x)
+        size = float(np.linalg.norm(move := result - x))
+        if np.abs(move).max() <= tolerance:
+            return result, steps, True
+        if len(results) > 1 and not size <= 2 * last_size:
+            x, results, moves = results[-1], [], []
+            continue
+        trial = result
+        if results:
+            changes = move - np.array(moves)
+            sizes = np.maximum(np.linalg.norm(changes, axis=1), 1e-300)
+            changes /= sizes[:, None]
+            mix = np.linalg.solve(changes @ changes.T + 1e-12 * np.eye(len(sizes)), changes @ move)
+            trial = result - (mix / sizes) @ (result - np.array(results))
+        # A trial that goes against the step is heading for a point that plain steps would leave.
+        x = trial if (trial - x) @ move > 0 else 2 * x - trial
+        results, moves = [*results[-_MEMORY:], result], [*moves[-_MEMORY:], move]
+        last_size = size
+    return results[-1] if results else x, max_steps, False

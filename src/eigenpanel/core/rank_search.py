@@ -1,0 +1,63 @@
+"""Count the factors of a table with gaps, by filling and counting in turn."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenpanel.core.arrays import Array, Matrix
+from eigenpanel.core.auto import count_automatically
+from eigenpanel.core.eigenvalues import correlation_eigenvalues
+from eigenpanel.core.gaps import Observed
+from eigenpanel.core.lowrank import fill_low_rank
+from eigenpanel.core.trends import are_random_walks
+from eigenpanel.core.weights import RowWeights
+
+_ROUGH = 3e-3  # a fill this close to its fixed point has the same count
+_TREND_ROWS, _TREND_COLUMNS = 1000, 64
+
+
+def rank_by(count: Callable[[Array], int], data: Observed, *, scale: bool) -> tuple[int, Array]:
+    """The first rank whose fill has no more factors than that by `count`, and that rough fill.
+
+    The rank climbs from zero. Mean-filled gaps look like factors of their own, and a fill at too
+    high a rank would carry its spare factors into the gaps, where they confirm themselves.
+    """
+    rank, filled = 0, fill_low_rank(data, 0, scale=scale).values
+    while (found := count(filled)) > rank:
+        rank = min(found, rank + 1 + rank // 4)
+        filled = fill_low_rank(data, rank, scale=scale, start=filled, tolerance=_ROUGH).values
+    return rank, filled
+
+
+def automatic_rank(data: Observed) -> tuple[int, Array]:
+    def count(filled: Array) -> int:
+        return count_automatically(
+            correlation_eigenvalues(filled, data.weights, center=data.center)
+        )
+
+    return rank_by(count, data, scale=True)
+
+
+def count_of_changes(X: Matrix, weights: RowWeights, order: NDArray[np.intp] | None) -> int | None:
+    """If X holds random walks, the automatic count of their changes. `order` sorts rows in time.
+
+    Independent random walks seem to share a few large factors (Onatski and Wang, 2021), so their
+    levels cannot be counted. Their changes have the same factors and none of the spurious ones.
+    """
+    n, p = X.shape
+    columns = slice(None, None, -(-p // _TREND_COLUMNS))
+    recent = X[max(0, n - _TREND_ROWS) :] if order is None else X[:][order[-_TREND_ROWS:]]
+    if not are_random_walks(np.asarray(recent[:, columns], np.float64)):
+        return None
+    order = np.arange(n) if order is None else order
+    order = order if weights.values is None else order[weights.values[order] > 0]
+    with np.errstate(invalid="ignore"):
+        changes = np.diff(np.asarray(X[:], np.float64)[order], axis=0)
+    later = weights.of_rows(order[1:])
+    if later.counts is not None:  # a repeated row repeats no change
+        later = replace(later, effective_size=min(later.effective_size, len(changes)))
+    if np.isnan(changes).any():
+        return automatic_rank(Observed(changes, later, center=True))[0]
+    return count_automatically(correlation_eigenvalues(changes, later, center=True))

@@ -1,0 +1,96 @@
+"""The bootstrap of a sample, as `PCA.bootstrap` and `PCR.inference` share it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenpanel.core.arrays import Floats
+from eigenpanel.core.decompose import Decomposition
+from eigenpanel.core.gaps import Observed
+from eigenpanel.core.plans import Recounted
+from eigenpanel.core.refits import Refitter, joined
+from eigenpanel.core.resampling import block_length, bootstrap_plan
+from eigenpanel.core.weights import RowWeights
+from eigenpanel.data.order import is_dated, time_order
+from eigenpanel.errors import InputError, counted
+from eigenpanel.models.fitted import Fitted
+from eigenpanel.models.options import fraction, whole_number
+from eigenpanel.models.sample import Sample
+
+_FEWEST_ROWS = 10  # below this, too many draws hold just one or two distinct rows
+
+
+@dataclass(frozen=True)
+class Resampling:
+    draws: int
+    level: float
+    block: int | None
+    seed: int
+
+    @staticmethod
+    def checked(draws: object, level: object, block: object, seed: object) -> "Resampling":
+        return Resampling(
+            whole_number("draws", draws, 20),
+            fraction("level", level),
+            None if block is None else whole_number("block", block, 1),
+            whole_number("seed", seed, 0),
+        )
+
+    def plan(self, sample: Sample, influence: Floats) -> tuple[Recounted, int]:
+        """The draws and their block length, which suits the means of the `influence` columns."""
+        n, order = len(influence), time_order(sample.panel.index, strict=self.block != 1)
+        if (rows := sample.weights.distinct_rows) < _FEWEST_ROWS:
+            raise InputError(f"A bootstrap needs at least {_FEWEST_ROWS} rows, not {rows}.")
+        if (block := self.block) is None:
+            dated = is_dated(sample.panel.index)
+            block = block_length(influence if order is None else influence[order]) if dated else 1
+        elif 2 * block > n:
+            raise InputError(
+                f"block={block} is more than half of the {n:,} rows. Use a shorter one."
+            )
+        table = joined(sample.values, sample.targets)
+        return bootstrap_plan(table, sample.weights, self.draws, block, order, self.seed), block
+
+
+def draws_sentence(draws: int, block: int) -> str:
+    unit = "single rows" if block == 1 else f"blocks of {block:,} rows"
+    return f"{draws:,} bootstrap draws of {unit}"
+
+
+def refitter_for(sample: Sample, fitted: Fitted, count: int) -> Refitter:
+    """Gaps are filled afresh in each refit, as they were in the fit."""
+    settings, data = sample.settings, sample.observed
+
+    def refill(weights: RowWeights) -> Decomposition:
+        assert data is not None and weights.values is not None
+        rows = np.flatnonzero(weights.values)
+        weights = weights.of_rows(rows)
+        again = replace(
+            sample,
+            panel=sample.panel.with_rows(rows),
+            weights=weights,
+            settings=replace(settings, missing=sample.fill_method or settings.missing),
+            targets=None if sample.targets is None else sample.targets[rows],
+            observed=Observed(data.X[rows], weights, settings.center),
+            rough=None if sample.fill is None else sample.fill.values[rows],
+        )
+        again.fill_gaps(fitted.fill_rank, tolerance=1e-3)
+        return again.decompose(count)
+
+    custom = None if data is None else refill
+    return Refitter(sample.values, sample.targets, count, settings.center, settings.scale, custom)
+
+
+def require_rows_of_fit(sample: Sample, fitted: Fitted, found: Decomposition, call: str) -> None:
+    """Intervals are about the fit, so other rows or weights would give wrong ones silently."""
+    ours, theirs = fitted.scaling, found.scaling[: fitted.n_columns]
+    tolerance = 1e-6 if sample.observed is None and fitted.dtype == np.float64 else 1e-3
+    spread = np.sqrt(ours.sum_squares / fitted.weights.total) * ours.scale
+    same = np.allclose(
+        theirs.sum_squares * (theirs.scale / ours.scale) ** 2, ours.sum_squares, tolerance, 0
+    )
+    if not (same and np.allclose(theirs.mean, ours.mean, 1e-12, tolerance * spread)):
+        raise InputError(
+            f"{call} needs the {counted(fitted.n_rows, 'row')} and the weights that the model was "
+            "fitted to, but these data differ. Pass the same ones, or fit again."
+        )

@@ -1,0 +1,62 @@
+"""A fit, and what was done to its data, in plain sentences."""
+
+from eigenpanel.errors import counted
+from eigenpanel.models.fitted import Filled, Fitted
+from eigenpanel.names import RULES
+
+
+def sample_sentence(fitted: Fitted) -> str:
+    """What was decomposed: 'the covariance matrix of 8 series over 4,503 rows'."""
+    matrix = {
+        (True, False): "covariance matrix",
+        (True, True): "correlation matrix",
+        (False, False): "uncentred cross products",
+        (False, True): "uncentred, scaled cross products",
+    }[fitted.settings.center, fitted.settings.scale]
+    weighted = "weighted " if fitted.weighted else ""
+    return f"the {weighted}{matrix} of {fitted.n_columns:,} series over {fitted.n_rows:,} rows"
+
+
+def choice_sentences(fitted: Fitted) -> list[str]:
+    """How the number of components came about, if a rule chose it."""
+    if (choice := fitted.choice) is None:
+        return []
+    count = len(fitted.spectrum.squares)
+    if choice.rule != "auto":
+        found = f"The {RULES[choice.rule]} rule keeps {counted(count, 'component')}."
+    elif count:
+        found = (
+            f"{counted(count, 'factor')} {'stands' if count == 1 else 'stand'} clear of the noise."
+        )
+    else:
+        found = "No factor stands clear of the noise."
+    walks = "The series wander like random walks, so the factors were counted in their changes."
+    return [found, *[walks] * choice.of_changes, *filter(None, [fitted.cap_notice])]
+
+
+def caveats(fitted: Fitted) -> list[str]:
+    found, spectrum = list(fitted.notes), fitted.spectrum
+    if fitted.filled is not None:
+        found += _fill_sentences(fitted, fitted.filled)
+    if notice := fitted.constant_notice:
+        found.append(notice)
+    if zeros := len(spectrum.squares) - spectrum.rank:
+        empty = counted(zeros, "component")
+        found.append(f"The data have rank {spectrum.rank}, which leaves {empty} with no variance.")
+    return found
+
+
+def _fill_sentences(fitted: Fitted, filled: Filled) -> list[str]:
+    share = filled.cells / (fitted.n_rows * fitted.n_columns)
+    if filled.rank is None:
+        how = "by Gaussian EM"
+    else:
+        how = f"from {counted(filled.rank, 'factor')}" if filled.rank else "with column means"
+    how += ", shrunk because some rows or series have few values" * filled.shrunk
+    outcome = "converged" if filled.converged else "did not converge"
+    steps = f"The fill {outcome} in {counted(filled.steps, 'step')}."
+    found = [f"Filled {counted(filled.cells, 'cell')} ({share:.1%}) {how}. {steps}"]
+    if len(fitted.spectrum.squares):
+        explained = 1 - filled.residuals.sum() / filled.squares.sum()
+        found.append(f"The components kept explain {explained:.1%} of the observed cells alone.")
+    return found

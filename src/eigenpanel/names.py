@@ -1,0 +1,21 @@
+"""The words that options take. They live here so that `--help` needs no heavy import."""
+
+RULES = {
+    "auto": "Automatic",
+    "share": "Share of variance",
+    "kaiser": "Kaiser",
+    "parallel": "Parallel analysis",
+    "mp": "Marchenko-Pastur edge",
+    "gd": "Gavish-Donoho",
+    "icp1": "Bai-Ng ICp1",
+    "icp2": "Bai-Ng ICp2",
+    "icp3": "Bai-Ng ICp3",
+    "er": "Ahn-Horenstein eigenvalue ratio",
+    "gr": "Ahn-Horenstein growth ratio",
+    "ed": "Onatski",
+    "mle": "Minka",
+    "cv": "Held-out cells",
+}
+MISSING = ("auto", "lowrank", "gaussian", "drop", "error")
+ROTATIONS = ("varimax", "promax")
+TRANSFORMS = ("auto", "none", "diff", "returns", "log-returns", "codes")
