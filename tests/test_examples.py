@@ -17,12 +17,9 @@ from eigenpanel.cli.main import main
 ROOT = Path(__file__).parent.parent
 TEXTS = [page.read_text("utf-8") for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))]
 TEXTS += [command.epilog or "" for command in main.commands.values()]
+NAMES = "|".join(main.commands)
 COMMANDS = sorted(
-    {
-        line
-        for text in TEXTS
-        for line in re.findall(r"(?m)^ *eigenpanel ((?:demo|pca|regress).*)", text)
-    }
+    {line for text in TEXTS for line in re.findall(rf"(?m)^ *eigenpanel ((?:{NAMES}) .*)", text)}
 )
 
 
@@ -67,4 +64,4 @@ def test_documented_commands_run_on_simulated_files(command, tmp_path, monkeypat
     prices.to_parquet("prices.parquet")
     result = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    assert "component" in result.stdout
+    assert len(result.stdout) > 200

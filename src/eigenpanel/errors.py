@@ -46,3 +46,8 @@ def printable(label: object) -> str:
     'a\\x1b[31m'
     """
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
+
+
+def label(name: object) -> str:
+    """A row or column label for a table: printable, and a date without its midnight."""
+    return printable(name).removesuffix(" 00:00:00")

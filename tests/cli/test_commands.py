@@ -98,10 +98,13 @@ def test_gaps_are_refused_or_dropped_after_differencing(tmp_path):
     holed.iloc[5, 1] = np.nan
     holed.to_csv(tmp_path / "holed.csv")
     command = "pca", tmp_path / "holed.csv", "--transform", "diff", "--json"
-    assert "'b' lacks 2 values between 2020-01-08 and 2020-01-09" in run(*command).stderr
-    fit = json.loads(run(*command, "--missing", "drop").stdout)
+    assert (
+        "'b' lacks 2 values between 2020-01-08 and 2020-01-09"
+        in run(*command, "--missing", "error").stderr
+    )
+    fit = json.loads(run(*command, "--missing", "drop", "-k", "all").stdout)
     assert_allclose(fit["explained_variance"], svd_pca(holed.diff().dropna())[0])
-    assert "Dropped 2 rows with a gap" in fit["notes"][-1]
+    assert "Dropped 2 rows with a gap" in " ".join(fit["findings"])
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_the_page_shows_the_result_and_keeps_labels_as_text(tmp_path):
     pca = ep.PCA(2).fit(X)
     page, (variance, loadings, scores) = page_of(pca, tmp_path, X)
     assert f"{pca.explained_variance_ratio_[0]:.1%}" in page
-    assert f"{100 * pca.noise_shares().iloc[1]:.1f}" in variance
+    assert f"{100 * pca.explained_variance_ratio_[1]:.1f}" in variance
     assert set(NAMES[1:]) <= set(loadings)
     assert "PC2" in scores
     assert "<script" not in page
@@ -65,7 +65,9 @@ def test_figures_draw_the_models_numbers():
     pca = ep.PCA(3).fit(X)
     axes = Figure().subplots(3)
     heights = [bar.get_height() for bar in ep.plot.scree(pca, axes[0]).patches]
-    assert_allclose(heights, np.r_[pca.explained_variance_ratio_, pca.noise_shares()])
+    assert_allclose(heights, pca.explained_variance_ratio_)
+    band = axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert_allclose(np.unique(band), np.unique(pca.noise_band()))
     heights = [bar.get_height() for bar in ep.plot.loadings(pca, axes[1], component=2).patches]
     assert_allclose(heights, pca.components_[1])
     line = ep.plot.scores(pca, X[::-1], axes[2], component=3).lines[0]

@@ -2,54 +2,114 @@
 
 import csv
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from eigenpanel.data.kinds import trending_columns
 from eigenpanel.data.notes import noted, without_rows
 from eigenpanel.data.panel import row_name
-from eigenpanel.data.transforms import prepare
+from eigenpanel.data.transforms import codes_of, prepare
 from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.source import matching_names
 from eigenpanel.io.table import read_table
 
+_AUTHORS_SCREEN = 10.0  # interquartile ranges, as in McCracken and Ng (2016)
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    frame: pd.DataFrame  # with notes on every step, and the target if there is one
+    target: str | None
+    coded: bool  # whether the file's own transformation codes were applied
+
+    def predictors_and_target(self) -> tuple[pd.DataFrame, pd.Series]:
+        if self.frame.shape[1] == 1:
+            raise InputError(f"There is no series besides the target {self.target!r} to use.")
+        frame = without_rows(self.frame, self.frame[self.target].isna(), f"without {self.target!r}")
+        return frame.drop(columns=self.target), frame[self.target]
+
+    def settings(self, scale: bool | None, missing: str, screen: float | None) -> dict[str, Any]:
+        """Coded files mix units, and their authors standardise and screen them."""
+        if missing == "error":
+            _refuse_gaps(self.frame)
+        screens = self.coded and screen is None and missing != "error"
+        if steps := ["standardised"] * (self.coded and scale is None) + ["screened"] * screens:
+            noted(self.frame, f"The series are {' and '.join(steps)}, as is usual with such codes.")
+        return {
+            "scale": self.coded if scale is None else scale,
+            "missing": missing,
+            "screen": _AUTHORS_SCREEN if screens else screen or None,
+        }
+
+
+def read(
+    *, files: Sequence[str], columns: str | None, target: str | None = None, **options: Any
+) -> pd.DataFrame:
+    chosen = None if columns is None else [*_names(columns), *filter(None, [target])]
+    return read_table(files, columns=chosen, **options)
+
 
 def load(
     *,
-    file: str,
-    columns: str | None,
+    exclude: str | None,
     start: str | None,
     end: str | None,
-    transform: str | None,
-    missing: str,
-    day_first: bool | None,
-    decimal: str | None,
+    transform: Sequence[str],
     target: str | None = None,
-) -> tuple[pd.DataFrame, pd.Series | None]:
-    """X, with notes on every step, and the target if there is one."""
-    chosen = None
-    if columns is not None:
-        names = next(csv.reader([columns.replace("\n", ",")], skipinitialspace=True), [])
-        chosen = [name for name in [*names, target] if name]
-    frame = read_table(file, columns=chosen, day_first=day_first, decimal=decimal)
-    frame = _between(frame, start, end)
-    if transform is not None:
-        frame = prepare(frame, transform)
+    by_default: str = "auto",
+    **options: Any,
+) -> Loaded:
+    """`by_default` is the transform of the series that `transform` does not cover."""
+    frame = read(target=target, **options)
+    if exclude is not None:
+        frame = frame.drop(columns=matching_names(_names(exclude), list(frame.columns)))
+        if not frame.shape[1]:
+            raise InputError("--exclude leaves no series.")
     if target is not None:
         [target] = matching_names([target], list(frame.columns))
-        if frame.shape[1] == 1:
-            raise InputError(f"There is no series besides the target {target!r} to regress it on.")
-        frame = without_rows(frame, frame[target].isna(), f"without {target!r}")
-    if frame.empty:
-        raise InputError("No row is left to fit. Check --start, --end and the columns.")
-    frame = _without_gaps(frame, drop=missing == "drop")
-    if transform is None and len(levels := trending_columns(frame)):
+    optional = frame.columns[frame.notna().any()].drop(target, errors="ignore")
+    named, others = _transforms(transform, list(frame.columns), by_default)
+    coded = codes_of(frame) is not None and others in ("auto", "codes")
+    # Codes define the series, so they reach back before --start.
+    frame = prepare(frame if coded else _between(frame, start, end), named, others=others)
+    frame = _between(frame, start, end) if coded else frame
+    if options["columns"] is None and len(absent := optional[frame[optional].isna().all()]):
+        if len(absent) == frame.shape[1]:
+            raise InputError("No value is left to fit. Check --start, --end and --transform.")
+        sentence = f"Left out {len(absent):,} series with no value left: {listing(absent)}."
+        frame = noted(frame.drop(columns=absent), sentence)
+    if not transform and others == "none" and len(levels := trending_columns(frame)):
+        remedy = "codes" if codes_of(frame) else "returns (prices) or --transform diff (rates)"
         noted(
             frame,
             f"These series look like trending levels, and are used as they are: {listing(levels)}. "
-            "For their changes use --transform returns (prices) or --transform diff (rates).",
+            f"For their changes use --transform {remedy}.",
         )
-    return (frame, None) if target is None else (frame.drop(columns=target), frame[target])
+    return Loaded(frame, target, coded)
+
+
+def _names(text: str) -> list[str]:
+    names = next(csv.reader([text.replace("\n", ",")], skipinitialspace=True), [])
+    return [name for name in names if name]
+
+
+def _transforms(
+    given: Sequence[str], columns: list[str], default: str
+) -> tuple[dict[str, str], str]:
+    """The kinds of the columns that were named, and the kind of the others."""
+    named, others = {}, set()
+    for item in (item for text in given for item in _names(text)):
+        column, _, kind = item.rpartition("=")
+        if column:
+            named[matching_names([column], columns)[0]] = kind.strip().lower()
+        else:
+            others.add(kind.strip().lower())
+    if len(others) > 1:
+        raise InputError(f"--transform cannot be both {listing(sorted(others))}. Use COL=kind.")
+    return named, others.pop() if others else default
 
 
 def _between(frame: pd.DataFrame, start: str | None, end: str | None) -> pd.DataFrame:
@@ -77,23 +137,14 @@ def _span(frame: pd.DataFrame) -> str:
     return f"from {row_name(frame.index[0])} to {row_name(frame.index[-1])}"
 
 
-def _without_gaps(frame: pd.DataFrame, *, drop: bool) -> pd.DataFrame:
+def _refuse_gaps(frame: pd.DataFrame) -> None:
     gaps = frame.isna()
-    incomplete = gaps.any(axis=1)
-    if not incomplete.any():
-        return frame
-    complete = int((~incomplete).sum())
-    if drop and complete >= 2:
-        return without_rows(frame, incomplete, "with a gap")
     worst = gaps.sum().sort_values(ascending=False, kind="stable")
-    names = worst.index[worst > 0]
-    holes = frame.index[gaps[names[0]].to_numpy()]
-    remedies = "Leave those series out with --columns"
-    if isinstance(frame.index, pd.DatetimeIndex):
-        remedies += ", or narrow the dates with --start and --end"
-    if complete >= 2:
-        remedies += f", or fit the {complete:,} complete rows of {len(frame):,} with --missing drop"
-    raise InputError(
-        f"There are gaps in {listing(names)}. {names[0]!r} lacks {counted(len(holes), 'value')} "
-        f"between {row_name(holes[0])} and {row_name(holes[-1])}. {remedies}."
-    )
+    if len(names := worst.index[worst > 0]):
+        holes = frame.index[gaps[names[0]].to_numpy()]
+        raise InputError(
+            f"There are gaps in {listing(names)}. {names[0]!r} lacks "
+            f"{counted(len(holes), 'value')} between {row_name(holes[0])} and "
+            f"{row_name(holes[-1])}. Leave those series or dates out, fill the gaps with "
+            "--missing auto, or drop their rows with --missing drop."
+        )

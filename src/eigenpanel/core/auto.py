@@ -71,4 +71,6 @@ def _last_clear(values: Array, e: Eigenvalues) -> int:
     above_edge = (top > edge * mean) & beyond_one_column
     # With few columns even a small eigenvalue may be a factor, if a deep drop follows it.
     before_drop = (gap > 1 + 6 * wobble) & (gap > largest_gap / 2)
-    return int((k * (above_edge | before_drop)).max())
+    # A thirtieth of the total, beyond one column's own part, is shared whatever the others do.
+    plain = top > (1 + e.p / 30) * (1 + 1.15 * np.sqrt(e.p / e.degrees)) ** 2
+    return int((k * (above_edge | before_drop | plain)).max())

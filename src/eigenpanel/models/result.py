@@ -7,7 +7,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from eigenpanel.errors import printable
+from eigenpanel.errors import label
 
 
 class Summary(str):
@@ -53,14 +53,10 @@ class Result(ABC):
 
 def summarize(sentences: list[str], *tables: pd.DataFrame) -> Summary:
     texts = [
-        table.rename(index=_label, columns=_label).to_string(
+        table.rename(index=label, columns=label).to_string(
             max_rows=30, min_rows=30, max_cols=8, float_format="{:.6g}".format, index_names=False
         )
         for table in tables
         if not table.empty
     ]
     return Summary("\n\n".join(["\n".join(sentences), *texts]))
-
-
-def _label(label: object) -> str:
-    return printable(label).removesuffix(" 00:00:00")

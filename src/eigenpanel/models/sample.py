@@ -145,7 +145,7 @@ def _cleaned(sample: Sample) -> Sample:
     if (empty := gaps[used].all(axis=0)).any():
         raise InputError(
             f"There are no values in {listing(panel.column_labels[empty])}. "
-            "Drop such columns, or widen the dates."
+            "Drop such columns (--exclude on the command line), or widen the dates."
         )
     drop = settings.missing == "drop"
     unwanted = gaps.any(axis=1) if drop else gaps.all(axis=1)

@@ -1,0 +1,54 @@
+"""`eigenpanel count`."""
+
+from typing import Any
+
+import click
+
+from eigenpanel.cli import options
+
+
+@click.command(epilog=options.example("count prices.csv --scale -o count.html"))
+@options.scale
+@options.center
+@options.half_life
+@click.option(
+    "--max-components", type=click.IntRange(min=1), metavar="K", help="Cap the rules that search."
+)
+@click.option("--cv", is_flag=True, help="Add the slower cross-validation on held-out cells.")
+@click.option("--permute", is_flag=True, help="Make random data by shuffling each series.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Of random data.")
+@options.source()
+@options.cleaning
+@options.output
+def count(
+    scale: bool | None,
+    center: bool,
+    half_life: float | None,
+    max_components: int | None,
+    cv: bool,
+    permute: bool,
+    seed: int,
+    missing: str,
+    screen: float | None,
+    as_json: bool,
+    output: str | None,
+    **source: Any,
+) -> None:
+    """How many factors are real, by each of a dozen rules."""
+    from eigenpanel.cli.loading import load
+    from eigenpanel.cli.output import check_output, present
+    from eigenpanel.models.count import select_components
+
+    check_output(output, source["files"])
+    data = load(**source)
+    result = select_components(
+        data.frame,
+        center=center,
+        half_life=half_life,
+        max_components=max_components,
+        cv=cv,
+        parallel="permutation" if permute else "gaussian",
+        seed=seed,
+        **data.settings(scale, missing, screen),
+    )
+    present(result, data.frame, None, as_json, output)

@@ -1,0 +1,26 @@
+"""A result's tables as text, the same for the terminal and the page."""
+
+from collections.abc import Callable
+from typing import Any
+
+from eigenpanel.models.count import Count
+from eigenpanel.models.inspection import Inspection
+from eigenpanel.models.pca import PCA
+from eigenpanel.models.pcr import PCR
+from eigenpanel.report.tables.count import count_tables
+from eigenpanel.report.tables.inspection import inspection_tables
+from eigenpanel.report.tables.pca import pca_tables
+from eigenpanel.report.tables.regression import pcr_tables
+from eigenpanel.report.tables.text import TextTable
+
+_TABLES: dict[type, Callable[[Any], list[TextTable]]] = {
+    PCA: pca_tables,
+    PCR: pcr_tables,
+    Count: count_tables,
+    Inspection: inspection_tables,
+}
+
+
+def tables_of(result: object) -> list[TextTable]:
+    """The tables that say most about a result."""
+    return next(make(result) for kind, make in _TABLES.items() if isinstance(result, kind))

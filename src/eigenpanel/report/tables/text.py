@@ -1,0 +1,54 @@
+"""Tables of formatted cells."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from eigenpanel.errors import label
+
+Format = Callable[[Any], str]
+
+MOST_COMPONENTS = 12
+MOST_SERIES = 40
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    header: list[str]
+    rows: list[list[str]]  # the first cell is the row's label
+    footnote: str = ""  # what was left out
+
+
+def as_text(
+    title: str, corner: str, table: pd.DataFrame, formats: Mapping[str, Format], footnote: str = ""
+) -> TextTable:
+    """`formats` has a heading and a format for each column, in order."""
+    rows = [
+        [
+            label(name),
+            *(show(value) for show, value in zip(formats.values(), row, strict=True)),
+        ]
+        for name, row in zip(table.index, table.itertuples(False), strict=True)
+    ]
+    return TextTable(title, [corner, *formats], rows, footnote)
+
+
+def leading_components(title: str, table: pd.DataFrame, formats: Mapping[str, Format]) -> TextTable:
+    shown = table if len(table) <= 2 * MOST_COMPONENTS else table[:MOST_COMPONENTS]
+    footnote = "" if shown is table else f"The first {len(shown)} of {len(table):,}."
+    return as_text(title, "Component", shown, formats, footnote)
+
+
+def figures(value: float) -> str:
+    return f"{value:z.6g}"
+
+
+def percent(value: float) -> str:
+    return f"{value:z.1%}"
+
+
+def verdict(real: bool) -> str:
+    return "factor" if real else "noise"
