@@ -17,5 +17,6 @@ RULES = {
     "cv": "Held-out cells",
 }
 MISSING = ("auto", "lowrank", "gaussian", "drop", "error")
+ERRORS = ("auto", "classical", "hc1", "hac", "bootstrap")
 ROTATIONS = ("varimax", "promax")
 TRANSFORMS = ("auto", "none", "diff", "returns", "log-returns", "codes")

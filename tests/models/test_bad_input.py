@@ -106,7 +106,7 @@ def test_bad_weights(weights, message):
 )
 def test_bad_targets(y, message):
     with pytest.raises(ep.InputError, match=message):
-        ep.PCR(1).fit(X, y)
+        ep.PCR(1, missing="error").fit(X, y)
 
 
 def test_half_life_refuses_duplicate_dates():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[np.float64]
 Floats: TypeAlias = NDArray[np.floating[Any]]  # float32 or float64, as the user gave it
 Flags: TypeAlias = NDArray[np.bool_]
+Positions: TypeAlias = NDArray[np.intp]
 
 EPS = float(np.finfo(np.float64).eps)
 
@@ -32,7 +33,7 @@ class SideBySide:
     def shape(self) -> tuple[int, int]:
         return len(self.groups[0]), sum(group.shape[1] for group in self.groups)
 
-    def __getitem__(self, rows: slice) -> Floats:
+    def __getitem__(self, rows: slice | Positions) -> Floats:
         parts = [group[rows] for group in self.groups]
         # Single columns are copied fastest into columns, a wide group in the order that it has.
         by_rows = parts[0].shape[1] > 1 and parts[0].flags.c_contiguous
@@ -47,6 +48,11 @@ def side_by_side(X: Matrix, Y: Array) -> SideBySide:
     """The matrix [X Y], in float64."""
     groups = X.groups if isinstance(X, SideBySide) else (X,)
     return SideBySide((*groups, Y), np.dtype(np.float64))
+
+
+def take_rows(X: Matrix, rows: Positions) -> Array:
+    """X[rows] in float64, for positions of any shape."""
+    return np.asarray(X[rows.ravel()], np.float64).reshape(*rows.shape, X.shape[1])
 
 
 def is_blas_ready(X: Matrix) -> bool:

@@ -8,16 +8,13 @@ K_MM^-1. EM adds that covariance to the filled rows' scatter, since filled cells
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.fixed_point import fixed_point
 from eigenpanel.core.gaps import Fill, Observed, Units
 from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
-
-Positions = NDArray[np.intp]
 
 _FLOOR = 1e-11  # added to unit variances, so that collinear columns have a precision
 _MAX_STEPS = 2000

@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtri, fdtri
 
-from eigenpanel.core.arrays import Array, Flags, Floats
+from eigenpanel.core.arrays import Array, Flags, Floats, Positions
 from eigenpanel.core.products import pass_cost
 from eigenpanel.core.scaling import Scaling, Standardized
 from eigenpanel.core.spectrum import Spectrum
@@ -18,7 +17,7 @@ _CULPRITS = 3
 
 def row_distances(
     X: Floats, seen: Flags, scaling: Scaling, spectrum: Spectrum, divisor: float
-) -> tuple[Array, Array, NDArray[np.intp]]:
+) -> tuple[Array, Array, Positions]:
     """T-squared, Q, and for each the observed columns that add most to it (or -1), largest first.
 
     Column j adds z_j (V L^-1 V'z)_j to T-squared, and its squared residual to Q.

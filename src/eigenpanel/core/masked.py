@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.threads import blocks, in_parts
 
 _ROUNDING = 1e-13
@@ -15,8 +14,8 @@ _ROUNDING = 1e-13
 class Holes:
     """The gaps of a table, kept only for the rows and columns that have any."""
 
-    rows: NDArray[np.intp]
-    columns: NDArray[np.intp]
+    rows: Positions
+    columns: Positions
     mask: Array  # (len(rows), len(columns)), one in a gap
 
     @staticmethod
@@ -63,7 +62,7 @@ def masked_least_squares(
     doubt = noise[holes.columns] * np.einsum("ij,ij->i", design, design)
     all_doubt, whole = (design.T * doubt) @ design, (1 + _ROUNDING) * np.eye(k)
 
-    def solve(mask: Array, rows: NDArray[np.intp]) -> bool:
+    def solve(mask: Array, rows: Positions) -> bool:
         A, rhs, excess = whole - _grams(mask, design, weights), products[rows], np.zeros(0)
         if shrink_all:
             b = np.linalg.solve(A + _grams(mask, design, doubt) + prior, rhs[:, :, None])[:, :, 0]

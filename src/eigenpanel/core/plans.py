@@ -1,18 +1,17 @@
 """Fits that count the rows of a table differently: bootstrap draws and the folds of a splitter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eigenpanel.core.arrays import Array
+from eigenpanel.core.arrays import Array, Matrix, Positions, side_by_side, take_rows
 from eigenpanel.core.refits import Stack
 from eigenpanel.core.threads import blocks
 from eigenpanel.core.weights import RowWeights, row_weights
 
-Positions = NDArray[np.intp]
+_COPIED_CELLS = 1 << 21  # a table up to this size is shifted once, a larger one as it is read
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +25,10 @@ class Selection:
 
 @dataclass(frozen=True, eq=False)
 class Recounted:
-    """A plan whose fits repeat each row of a weighted `table` some number of times."""
+    """A plan whose fits repeat each row of the weighted table [X Y] some number of times."""
 
-    table: Array  # [X Y]
+    X: Matrix
+    Y: Array | None
     base: RowWeights
     size: int
     select: Callable[[range], Selection]
@@ -38,71 +38,82 @@ class Recounted:
         return self.size
 
     def weights(self, fit: int) -> RowWeights:
-        chosen, n = self.select(range(fit, fit + 1)), len(self.table)
+        chosen, n = self.select(range(fit, fit + 1)), self.X.shape[0]
         repeats = np.bincount(chosen.rows[0], chosen.repeats[0], n).astype(np.float64)
         repeats = 1 - repeats if chosen.removed else repeats
         counts = repeats if self.base.counts is None else repeats * self.base.counts
         return row_weights(n, counts, self.base.decay)
 
     def stack(self, fits: range) -> Stack:
-        groups = blocks(fits, self.longest * self._rows.shape[1], 1)
-        found = [self._sums(self.select(range(group.start, group.stop))) for group in groups]
-        A, overlap, magnitude = (
-            found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
-        )
-        weight = A[:, 0, 0].copy()
+        width = 1 + len(self._origin)
+        A, magnitude = np.empty((len(fits), width, width)), np.empty((len(fits), width))
+        overlap = np.empty(len(fits))  # the sum of squared weights
+        for group in blocks(range(len(fits)), self.longest * width, 1):
+            if (chosen := self.select(fits[group])).removed:
+                # Subtracting is safe only because the engine checks how much has cancelled.
+                whole, overlaps = self._whole
+                overlap[group] = overlaps - self._products(chosen, out=A[group])
+                np.subtract(whole, A[group], out=A[group])
+                magnitude[group] = whole.diagonal()
+            else:
+                overlap[group] = self._products(chosen, out=A[group])
+                magnitude[group] = np.einsum("bii->bi", A[group])
+        weight, sums = A[:, 0, 0].copy(), A[:, 0, 1:].copy()
         divisor = weight - overlap / weight
-        return Stack(
-            weight, divisor, self._origin, A[:, 0, 1:].copy(), A[:, 1:, 1:], magnitude[:, 1:]
-        )
+        return Stack(weight, divisor, self._origin, sums, A[:, 1:, 1:], magnitude[:, 1:])
 
-    def _sums(self, chosen: Selection) -> tuple[Array, Array, Array]:
-        """Each fit's products of [1 X Y], its sum of squared weights, and the size of its terms."""
-        b, width = len(chosen.rows), self._rows.shape[1]
-        A = None
-        for part in blocks(range(chosen.rows.shape[1]), b * width, 512):
-            B = self._rows[chosen.rows[:, part]]
-            if (chosen.repeats != 1).any():
-                B *= np.sqrt(chosen.repeats[:, part, None])
-            term = B.swapaxes(1, 2) @ B if B.shape[1] > 1 else B.swapaxes(1, 2) * B
-            A = term if A is None else np.add(A, term, out=A)
-        assert A is not None
-        overlap = (self._overlaps[chosen.rows] * chosen.repeats).sum(axis=1)
-        if not chosen.removed:
-            return A, overlap, np.einsum("bii->bi", A).copy()
-        # Subtracting is safe here only because the engine checks how much has cancelled.
-        magnitude = np.broadcast_to(self._whole.diagonal(), (b, width))
-        return np.subtract(self._whole, A, out=A), self._overlaps.sum() - overlap, magnitude
+    def _products(self, chosen: Selection, out: Array) -> Array:
+        """Write each fit's weighted products of [1 X Y]. Returns its sum of squared weights."""
+        for part in blocks(range(chosen.rows.shape[1]), out[:, 0].size, 512):
+            rows, repeats = chosen.rows[:, part], chosen.repeats[:, part, None]
+            B = self._shifted(rows) if self._all_shifted is None else self._all_shifted[rows]
+            if (repeats != 1).any():
+                B *= np.sqrt(repeats)
+            multiply = np.matmul if B.shape[1] > 1 else np.multiply
+            if part.start:
+                out += multiply(B.swapaxes(1, 2), B)
+            else:
+                multiply(B.swapaxes(1, 2), B, out=out)
+        repeats, base = chosen.repeats, self.base
+        for factor in base.values, base.decay:
+            repeats = repeats if factor is None else repeats * factor[chosen.rows]
+        return repeats.sum(axis=1)
+
+    def _shifted(self, rows: Positions) -> Array:
+        B = np.ones((*rows.shape, 1 + len(self._origin)))
+        np.subtract(take_rows(self._table, rows), self._origin, out=B[..., 1:])
+        if self.base.values is not None:
+            B *= np.sqrt(self.base.values[rows])[..., None]
+        return B
+
+    @cached_property
+    def _table(self) -> Matrix:
+        return self.X if self.Y is None else side_by_side(self.X, self.Y)
 
     @cached_property
     def _origin(self) -> Array:
         """A median, which one bad tick cannot drag away from the fits that lack it."""
-        rows = self.table[:: max(1, len(self.table) // 31)]
+        rows = self._table[:: max(1, self.X.shape[0] // 31)].astype(np.float64)
         return np.sort(rows, axis=0)[len(rows) // 2]
 
     @cached_property
-    def _rows(self) -> Array:
-        rows = np.ones((len(self.table), 1 + self.table.shape[1]))
-        np.subtract(self.table, self._origin, out=rows[:, 1:])
-        roots = self.base.roots
-        return rows if roots is None else np.multiply(rows, roots[:, None], out=rows)
+    def _all_shifted(self) -> Array | None:
+        n, p = self._table.shape
+        return self._shifted(np.arange(n)) if n * p <= _COPIED_CELLS else None
 
     @cached_property
-    def _whole(self) -> Array:
-        return self._rows.T @ self._rows
-
-    @cached_property
-    def _overlaps(self) -> Array:
-        """Each row's part in sum(w^2) over its repeats."""
-        values = np.ones(len(self.table)) if self.base.values is None else self.base.values
-        return values if self.base.decay is None else values * self.base.decay
+    def _whole(self) -> tuple[Array, Array]:
+        n, width = self.X.shape[0], 1 + len(self._origin)
+        A = np.empty((1, width, width))
+        return A[0], self._products(Selection(np.arange(n)[None], np.ones((1, n))), out=A)
 
 
-def padded(selections: list[tuple[Positions, Array]], *, removed: bool = False) -> Selection:
-    longest = max(1, *(len(rows) for rows, _ in selections))
-    found = Selection(
-        np.zeros((len(selections), longest), np.intp), np.zeros((len(selections), longest)), removed
-    )
-    for i, (rows, repeats) in enumerate(selections):
-        found.rows[i, : len(rows)], found.repeats[i, : len(rows)] = rows, repeats
+def padded(
+    rows: Sequence[Positions], repeats: Sequence[Array] | None = None, *, removed: bool = False
+) -> Selection:
+    shape = len(rows), max(1, *map(len, rows))
+    found = Selection(np.zeros(shape, np.intp), np.zeros(shape), removed)
+    for i, own in enumerate(rows):
+        found.rows[i, : len(own)] = own
+        found.repeats[i, : len(own)] = 1 if repeats is None else repeats[i]
     return found

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eigenpanel.core.arrays import Array, Matrix
+from eigenpanel.core.arrays import Array, Matrix, Positions
 from eigenpanel.core.auto import count_automatically
 from eigenpanel.core.eigenvalues import correlation_eigenvalues
 from eigenpanel.core.gaps import Observed
@@ -40,7 +39,7 @@ def automatic_rank(data: Observed) -> tuple[int, Array]:
     return rank_by(count, data, scale=True)
 
 
-def count_of_changes(X: Matrix, weights: RowWeights, order: NDArray[np.intp] | None) -> int | None:
+def count_of_changes(X: Matrix, weights: RowWeights, order: Positions | None) -> int | None:
     """If X holds random walks, the automatic count of their changes. `order` sorts rows in time.
 
     Independent random walks seem to share a few large factors (Onatski and Wang, 2021), so their
@@ -48,7 +47,7 @@ def count_of_changes(X: Matrix, weights: RowWeights, order: NDArray[np.intp] | N
     """
     n, p = X.shape
     columns = slice(None, None, -(-p // _TREND_COLUMNS))
-    recent = X[max(0, n - _TREND_ROWS) :] if order is None else X[:][order[-_TREND_ROWS:]]
+    recent = X[max(0, n - _TREND_ROWS) :] if order is None else X[order[-_TREND_ROWS:]]
     if not are_random_walks(np.asarray(recent[:, columns], np.float64)):
         return None
     order = np.arange(n) if order is None else order

@@ -11,14 +11,14 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Flags, side_by_side
+from eigenpanel.core.arrays import Array, Flags, Matrix, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import top_eigenpairs_of_stack
 from eigenpanel.core.root import RESOLVED
 from eigenpanel.core.scaling import is_varying
 from eigenpanel.core.spectrum import sign_flips
 from eigenpanel.core.threads import blocks, in_parts, own_threads
-from eigenpanel.core.weights import RowWeights
+from eigenpanel.core.weights import RowWeights, row_weights
 
 T = TypeVar("T")
 
@@ -58,6 +58,22 @@ class Refits:
     vectors: Array  # (b, k, p)
     projections: Array  # (b, k, q)
 
+    @staticmethod
+    def blank(fits: range, k: int, p: int, q: int) -> "Refits":
+        b = len(fits)
+        origin, offset, scale, sum_squares = np.zeros((4, b, p + q))
+        terms = np.zeros((b, k)), np.zeros((b, k, p)), np.zeros((b, k, q))
+        return Refits(fits, np.zeros(b), origin, offset, scale, sum_squares, *terms)
+
+    def put(self, i: int, one: Decomposition, divisor: float) -> None:
+        """Make `one` the i-th fit, cut or padded with zeros to k components."""
+        scaling, k = one.scaling, min(self.squares.shape[1], len(one.projections))
+        self.divisor[i], self.origin[i], self.offset[i] = divisor, scaling.origin, scaling.offset
+        self.scale[i], self.sum_squares[i] = scaling.scale, scaling.sum_squares
+        terms = one.spectrum.squares, one.spectrum.vectors, one.projections
+        for ours, theirs in zip((self.squares, self.vectors, self.projections), terms, strict=True):
+            ours[i, :k], ours[i, k:] = theirs[:k], 0
+
     @property
     def total(self) -> Array:
         return self.sum_squares[:, : self.vectors.shape[2]].sum(axis=1)
@@ -65,7 +81,7 @@ class Refits:
 
 @dataclass(frozen=True, eq=False)
 class Refitter:
-    X: Array
+    X: Matrix
     Y: Array | None
     count: int  # of components, at most min(n, p)
     center: bool
@@ -92,22 +108,18 @@ class Refitter:
             found, doubtful = self.solve_stack(plan.stack(fits), fits)
         else:  # wide data must never become anything p x p
             q = 0 if self.Y is None else self.Y.shape[1]
-            origin, offset, scale, squares = np.empty((4, b, p + q))
-            columns = origin, offset, scale, squares
-            terms = np.empty((b, k)), np.empty((b, k, p)), np.empty((b, k, q))
-            found, doubtful = Refits(fits, np.empty(b), *columns, *terms), np.ones(b, bool)
+            found, doubtful = Refits.blank(fits, k, p, q), np.ones(b, bool)
         for i in np.flatnonzero(doubtful):
             weights = plan.weights(fits[i])
-            _put(found, int(i), (self.custom or self.from_rows)(weights), weights.divisor)
+            found.put(int(i), (self.custom or self.from_rows)(weights), weights.divisor)
         return found
 
     def from_rows(self, weights: RowWeights) -> Decomposition:
-        rows = np.arange(len(self.X)) if weights.values is None else np.flatnonzero(weights.values)
+        n = self.X.shape[0]
+        rows = np.arange(n) if weights.values is None else np.flatnonzero(weights.values)
         X, Y = self.X[rows], None if self.Y is None else self.Y[rows]
-        center, scale = self.center, self.scale
-        return decompose(
-            X, weights.of_rows(rows), self.count, center=center, scale=scale, targets=Y
-        )
+        weights = row_weights(len(rows)) if _are_ones(weights, rows) else weights.of_rows(rows)
+        return decompose(X, weights, self.count, center=self.center, scale=self.scale, targets=Y)
 
     def solve_stack(self, stack: Stack, fits: range) -> tuple[Refits, Flags]:
         """The fits, and which of them cannot be trusted."""
@@ -140,13 +152,5 @@ class Refitter:
         return Refits(fits, stack.divisor, *columns, values, vectors, projections), ~trusted
 
 
-def _put(found: Refits, i: int, one: Decomposition, divisor: float) -> None:
-    scaling = one.scaling
-    found.divisor[i], found.origin[i], found.offset[i] = divisor, scaling.origin, scaling.offset
-    found.scale[i], found.sum_squares[i] = scaling.scale, scaling.sum_squares
-    found.squares[i], found.vectors[i] = one.spectrum.squares, one.spectrum.vectors
-    found.projections[i] = one.projections
-
-
-def joined(X: Array, Y: Array | None) -> Array:
-    return X if Y is None else np.asarray(side_by_side(X, Y)[:], np.float64)
+def _are_ones(weights: RowWeights, rows: Positions) -> bool:
+    return weights.values is None or (weights.decay is None and (weights.values[rows] == 1).all())

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array
+from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.scaling import Scaling
+from eigenpanel.core.spectrum import Spectrum
 
 
 def component_coefficients(projections: Array, singular_values: Array) -> Array:
@@ -12,7 +14,7 @@ def component_coefficients(projections: Array, singular_values: Array) -> Array:
     array([[3.],
            [0.]])
     """
-    sigma = singular_values[:, None]
+    sigma = singular_values[..., None]
     return np.divide(projections, sigma, out=np.zeros_like(projections), where=sigma > 0)
 
 
@@ -26,3 +28,9 @@ def slope_path(terms: Array) -> Array:
     path = np.zeros((len(terms) + 1, *terms.shape[1:]))
     np.cumsum(terms, axis=0, out=path[1:])
     return path
+
+
+def collinear_columns(spectrum: Spectrum, scaling: Scaling) -> Flags:
+    """The columns that take part in a combination with no variance, whatever their units."""
+    parts = np.abs(spectrum.vectors[spectrum.rank :]) * np.sqrt(scaling.sum_squares)
+    return (parts > 1e-6 * parts.max(axis=1, keepdims=True)).any(axis=0)

@@ -3,19 +3,25 @@
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
-from eigenpanel.core.arrays import Array, Floats
-from eigenpanel.core.plans import Positions, Recounted, Selection, padded
+from eigenpanel.core.arrays import Array, Floats, Matrix, Positions
+from eigenpanel.core.plans import Recounted, Selection, padded
 from eigenpanel.core.weights import RowWeights
 
 
 def bootstrap_plan(
-    table: Array, weights: RowWeights, draws: int, block: int, order: Positions | None, seed: int
+    X: Matrix,
+    Y: Array | None,
+    weights: RowWeights,
+    draws: int,
+    block: int,
+    order: Positions | None,
+    seed: int,
 ) -> Recounted:
     """Draw rows with replacement, in runs of `block` that wrap around. `order` sorts them in time.
 
     Weights count rows, so single rows are drawn from the table with each row repeated.
     """
-    n, counts = len(table), weights.counts
+    n, counts = X.shape[0], weights.counts
 
     def draw(number: int) -> tuple[Positions, Array]:
         generator = np.random.default_rng([seed, number])
@@ -29,9 +35,10 @@ def bootstrap_plan(
         return (rows := np.flatnonzero(repeats)), repeats[rows]
 
     def select(fits: range) -> Selection:
-        return padded([draw(number) for number in fits])
+        rows, repeats = zip(*map(draw, fits), strict=True)
+        return padded(rows, repeats)
 
-    return Recounted(table, weights, draws, select, n)
+    return Recounted(X, Y, weights, draws, select, n)
 
 
 def block_length(series: Floats) -> int:

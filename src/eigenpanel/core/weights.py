@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eigenpanel.core.arrays import Array
+from eigenpanel.core.arrays import Array, Positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +30,14 @@ class RowWeights:
     def roots(self) -> Array | None:
         return None if self.values is None else np.sqrt(self.values)
 
-    def of_rows(self, rows: NDArray[np.intp]) -> "RowWeights":
+    def of_rows(self, rows: Positions) -> "RowWeights":
         counts, decay = (None if x is None else x[rows] for x in (self.counts, self.decay))
         return row_weights(len(rows), counts, decay)
+
+    def rescaled(self, factor: float) -> "RowWeights":
+        assert self.values is not None
+        counts = np.ones(len(self.values)) if self.counts is None else self.counts
+        return row_weights(len(counts), factor * counts, self.decay)
 
     def totals(self) -> "RowWeights":
         """Without anything per row."""

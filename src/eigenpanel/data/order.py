@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from eigenpanel.core.arrays import Positions
 from eigenpanel.data.dates import is_digit_date, looks_like_a_date, parse_dates
 from eigenpanel.data.panel import row_name
 from eigenpanel.errors import InputError
@@ -35,7 +35,7 @@ def dates_of(index: pd.Index | None) -> pd.Index | None:
     return None
 
 
-def oldest_first(dates: pd.Index, where: Callable[[int], str] = _by_position) -> NDArray[np.intp]:
+def oldest_first(dates: pd.Index, where: Callable[[int], str] = _by_position) -> Positions:
     """The positions that sort `dates`, which must be distinct. `where` names a position.
 
     >>> oldest_first(pd.DatetimeIndex(["2024-01-03", "2024-01-01", "2024-01-02"]))
@@ -54,7 +54,7 @@ def oldest_first(dates: pd.Index, where: Callable[[int], str] = _by_position) ->
     return dates.argsort()
 
 
-def ages(index: pd.Index | None, n_rows: int) -> NDArray[np.intp]:
+def ages(index: pd.Index | None, n_rows: int) -> Positions:
     """How many rows each lies before the latest: by date if there are dates, else by position."""
     age = np.arange(n_rows)[::-1]
     dates = dates_of(index)
@@ -72,7 +72,7 @@ def is_dated(index: pd.Index | None) -> bool:
     return _usable_dates(index) is not None
 
 
-def time_order(index: pd.Index | None, *, strict: bool = True) -> NDArray[np.intp] | None:
+def time_order(index: pd.Index | None, *, strict: bool = True) -> Positions | None:
     """The positions that sort dated rows, or None if they are in order or have no dates.
 
     Repeated or missing dates are refused if `strict`, and otherwise count as no dates.

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from eigenpanel.core.arrays import Flags, Matrix, SideBySide
+from eigenpanel.core.arrays import Flags, Matrix, Positions, SideBySide
 from eigenpanel.errors import InputError, listing
 
 
@@ -42,9 +41,9 @@ class Panel:
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values[:], index=self.index, columns=self.columns, copy=True)
 
-    def with_rows(self, rows: NDArray[np.intp]) -> "Panel":
+    def with_rows(self, rows: Positions) -> "Panel":
         index, own = (None if i is None else i[rows] for i in (self.index, self.own_index))
-        return replace(self, values=self.values[:][rows], index=index, own_index=own)
+        return replace(self, values=self.values[rows], index=index, own_index=own)
 
     def with_columns(self, columns: pd.Index) -> "Panel":
         """The same data with its columns, which must be exactly these, in this order."""

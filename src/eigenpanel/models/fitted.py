@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,9 +35,10 @@ class Choice:
     """How a rule chose the number of components."""
 
     rule: str
-    shown: Spectrum  # those, and the next few
-    at_cap: bool
-    of_changes: bool
+    count: int
+    shown: int  # those and the next few
+    at_cap: bool = False
+    of_changes: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,7 @@ class Fitted:
     dtype: np.dtype[Any]
     settings: Settings
     choice: Choice | None = None
+    extended: Spectrum | None = None  # with the components that the choice shows
     notes: tuple[str, ...] = ()  # on what was screened and dropped
     limits: Array | None = None  # (2, p) of the screen
     filled: Filled | None = None
@@ -92,6 +94,12 @@ class Fitted:
         if (varies := self.scaling.varies).all():
             return None
         return f"Constant columns get loading 0: {listing(self.column_labels[~varies])}."
+
+    @property
+    def with_extension(self) -> "Fitted":
+        if self.extended is None:
+            return self
+        return replace(self, spectrum=self.extended, choice=None, extended=None)
 
     @property
     def fill_rank(self) -> int | None:

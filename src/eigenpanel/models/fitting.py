@@ -1,78 +1,66 @@
 """From a panel and the user's options to a `Fitted`: fill, count, decompose, check."""
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array
 from eigenpanel.core.decompose import Decomposition
 from eigenpanel.core.gaps import observed_squares
 from eigenpanel.core.lowrank import LowRank
-from eigenpanel.core.weights import RowWeights
+from eigenpanel.core.scaling import Scaling
+from eigenpanel.core.spectrum import Spectrum
 from eigenpanel.data.cells import refuse_underflow
-from eigenpanel.data.panel import Panel
 from eigenpanel.errors import DataWarning, InputError, counted
 from eigenpanel.models.fitted import Choice, Filled, Fitted
-from eigenpanel.models.options import Settings, wanted_components
+from eigenpanel.models.options import wanted_components
 from eigenpanel.models.rules import Rules, gap_pattern
-from eigenpanel.models.sample import Sample, on_sample
-
-_BEYOND, _FEWEST_SHOWN = 3, 6  # the noise components that a count by rule keeps for comparison
+from eigenpanel.models.sample import Sample
 
 
-def fit_panel(
-    panel: Panel,
-    weights: RowWeights,
-    n_components: object,
-    settings: Settings,
-    targets: Array | None = None,
-) -> tuple[Fitted, Decomposition]:
-    def work(sample: Sample) -> tuple[Fitted, Decomposition]:
-        wanted = wanted_components(n_components, sample.panel, sample.weights)
-        if isinstance(wanted, str):
-            return fit_by_rule(Rules(sample), wanted)
-        sample.fill_gaps(wanted if n_components is not None and isinstance(wanted, int) else None)
-        found = sample.decompose(wanted)
-        return _fitted(sample, found, None), found
-
-    fitted, found = on_sample(work, panel, weights, settings, targets)
-    warn_about(fitted)
-    return fitted, found
+def fit_sample(sample: Sample, n_components: object) -> tuple[Fitted, Decomposition]:
+    """The decomposition may have more components than the fit keeps."""
+    wanted = wanted_components(n_components, sample.panel, sample.weights)
+    if isinstance(wanted, str):
+        return fit_by_rule(Rules(sample), wanted)
+    sample.fill_gaps(wanted if n_components is not None and isinstance(wanted, int) else None)
+    found = sample.decompose(wanted)
+    require_variance(sample, found)
+    return fitted_of(sample, found, None), found
 
 
 def fit_by_rule(rules: Rules, rule: str, *, whole: bool = False) -> tuple[Fitted, Decomposition]:
     """`whole` asks for the decomposition that the other rules will share."""
     sample = rules.sample
     sample.fill_gaps(rules.fill_rank(rule))
-    automatic = rule == "auto"
-    if not automatic:
-        _require_variance(sample, rules.decomposition)
-        if needs := rules.obstacle(rule):
-            raise InputError(f"n_components={rule!r} needs {needs}.")
+    if rule == "auto":
+        automatic = sample.automatic
+        shown = shown_with(automatic.count, sample)
+        found = rules.decomposition if whole else sample.decompose(shown)
+        require_variance(sample, found)
+        choice = Choice(rule, automatic.count, shown, of_changes=automatic.of_changes)
+        return fitted_of(sample, found, choice), found
+    require_variance(sample, found := rules.decomposition)
+    if needs := rules.obstacle(rule):
+        raise InputError(f"n_components={rule!r} needs {needs}.")
     count = rules.count(rule)
-    shown = min(*sample.panel.shape, max(count + _BEYOND, _FEWEST_SHOWN))
-    found = sample.decompose(shown) if automatic and not whole else rules.decomposition
-    choice = Choice(
-        rule,
-        found.spectrum.leading(shown),
-        at_cap=not automatic and rules.is_at_cap(rule, count),
-        of_changes=automatic and sample.automatic.of_changes,
-    )
-    spectrum, projections = found.spectrum.leading(count), found.projections[:count]
-    found = replace(found, spectrum=spectrum, projections=projections)
-    return _fitted(sample, found, choice), found
+    choice = Choice(rule, count, shown_with(count, sample), at_cap=rules.is_at_cap(rule, count))
+    return fitted_of(sample, found, choice), found
 
 
-def _fitted(sample: Sample, found: Decomposition, choice: Choice | None) -> Fitted:
-    _require_variance(sample, found)
+def shown_with(count: int, sample: Sample) -> int:
+    """A count and the next few components, which are kept for comparison."""
+    return min(*sample.panel.shape, max(count + 3, 6))
+
+
+def fitted_of(sample: Sample, found: Decomposition, choice: Choice | None) -> Fitted:
+    spectrum = found.spectrum if choice is None else found.spectrum.leading(choice.count)
     panel, weights, settings = sample.panel, sample.weights, sample.settings
     n, p = panel.shape
     # A later row with gaps is filled as these would have been.
     gaussian = sample.fill is None and settings.fill_method(weights.rows, p) == "gaussian"
     fitted = Fitted(
         scaling=found.scaling if sample.targets is None else found.scaling[:p],
-        spectrum=found.spectrum,
+        spectrum=spectrum,
         weights=weights if weights.values is None else weights.totals(),
         weighted=weights.values is not None,
         columns=panel.columns,
@@ -81,9 +69,10 @@ def _fitted(sample: Sample, found: Decomposition, choice: Choice | None) -> Fitt
         dtype=panel.values.dtype,
         settings=settings,
         choice=choice,
+        extended=None if choice is None else found.spectrum.leading(choice.shown),
         notes=sample.notes,
         limits=sample.limits,
-        filled=_filled(sample, found),
+        filled=_filled(sample, found.scaling, spectrum),
         scatter=found.scatter[:p, :p] if gaussian and found.scatter is not None else None,
     )
     if fitted.dtype == np.float32:
@@ -91,11 +80,11 @@ def _fitted(sample: Sample, found: Decomposition, choice: Choice | None) -> Fitt
     return fitted
 
 
-def _filled(sample: Sample, found: Decomposition) -> Filled | None:
+def _filled(sample: Sample, scaling: Scaling, spectrum: Spectrum) -> Filled | None:
     if (fill := sample.fill) is None or (data := sample.observed) is None:
         return None
-    scaling = found.scaling[: data.X.shape[1]]
-    squares, residuals = observed_squares(data, fill.values, scaling, found.spectrum.vectors)
+    scaling = scaling[: data.X.shape[1]]
+    squares, residuals = observed_squares(data, fill.values, scaling, spectrum.vectors)
     return Filled(
         filler=fill.filler,
         rank=fill.rank,
@@ -110,7 +99,7 @@ def _filled(sample: Sample, found: Decomposition) -> Filled | None:
     )
 
 
-def _require_variance(sample: Sample, found: Decomposition) -> None:
+def require_variance(sample: Sample, found: Decomposition) -> None:
     if not (varies := found.scaling.varies[: sample.panel.shape[1]]).all():
         refuse_underflow(sample.panel, ~varies)
         if not varies.any():
@@ -125,12 +114,12 @@ def _require_single_range(fitted: Fitted) -> None:
         raise InputError("The variances lie outside the range of float32. Convert X to float64.")
 
 
-def warn_about(fitted: Fitted) -> None:
-    notices = [fitted.constant_notice, fitted.cap_notice]
+def warn_about(fitted: Fitted, *others: str | None) -> None:
+    notices = [*others, fitted.constant_notice, fitted.cap_notice]
     if fitted.filled is not None and not fitted.filled.converged:
         notices.append(
             f"Filling the gaps did not converge in {counted(fitted.filled.steps, 'step')}. Use "
             "fewer components, or drop the series with the fewest values."
         )
     for notice in filter(None, notices):
-        warnings.warn(notice, DataWarning, stacklevel=5)
+        warnings.warn(notice, DataWarning, stacklevel=3)

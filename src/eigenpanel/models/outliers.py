@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.distances import q_limit, row_distances, t2_limit
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import counted, listing
@@ -25,7 +24,7 @@ class Outliers(Result):
     q_limit: float
     level: float  # the chance that a Gaussian row like those of the fit stays within a limit
     _columns: pd.Index
-    _culprits: NDArray[np.intp]  # (2, n, 3): the columns that add most to each, or -1
+    _culprits: Positions  # (2, n, 3): the columns that add most to each, or -1
 
     @property
     def flagged(self) -> Flags:
@@ -41,7 +40,7 @@ class Outliers(Result):
         excess = np.maximum(self.t2 / (self.t2_limit or 1), self.q / self.q_limit)
         return self._rows(np.argsort(-excess, kind="stable")[: min(count, self.flagged.sum())])
 
-    def _rows(self, rows: NDArray[np.intp]) -> pd.DataFrame:
+    def _rows(self, rows: Positions) -> pd.DataFrame:
         names = self._columns.tolist()
         t2_series, q_series = (
             [tuple(names[j] for j in row if j >= 0) for row in culprits[rows].tolist()]

@@ -1,7 +1,7 @@
 """Principal component analysis."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from eigenpanel.data.panel import Panel
 from eigenpanel.errors import InputError, counted
 from eigenpanel.models.bootstrap import Bootstrap, bootstrap_pca
 from eigenpanel.models.fitted import Fitted, fitted_state, set_input_attributes
-from eigenpanel.models.fitting import fit_panel
+from eigenpanel.models.fitting import fit_sample, warn_about
 from eigenpanel.models.options import (
     Settings,
     choice,
@@ -32,8 +32,9 @@ from eigenpanel.models.options import (
 from eigenpanel.models.outliers import Outliers, find_outliers
 from eigenpanel.models.resampling import Resampling
 from eigenpanel.models.result import Summary, summarize
+from eigenpanel.models.sample import on_sample
 from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
-from eigenpanel.names import ROTATIONS
+from eigenpanel.names import ROTATIONS, RULES
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -141,7 +142,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             choice("rotation", self.rotation, ROTATIONS)
         settings = Settings.checked(self.center, self.scale, self.missing, self.screen)
         weights = weights_for(panel, sample_weight, self.half_life)
-        return self._adopt(fit_panel(panel, weights, self.n_components, settings)[0])
+        fitted, _ = on_sample(lambda s: fit_sample(s, self.n_components), panel, weights, settings)
+        warn_about(fitted)
+        return self._adopt(fitted)
 
     def _adopt(self, fitted: Fitted) -> Self:
         spectrum, dtype = fitted.spectrum, fitted.dtype
@@ -162,12 +165,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.noise_variance_ = dtype.type(fitted.noise_variance)
         return self
 
-    def with_noise(self) -> "PCA":
+    def extended(self) -> "PCA":
         """This fit, unrotated, with the next few components after those that a rule kept."""
-        fitted = fitted_state(self)
-        if fitted.choice is not None:
-            fitted = replace(fitted, spectrum=fitted.choice.shown, choice=None)
-        return pca_of(fitted)
+        return pca_of(fitted_state(self).with_extension)
 
     def transform(self, X: object) -> Floats:
         """The scores of the rows of X, shape (n_samples, n_components)."""
@@ -393,5 +393,6 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 def pca_of(fitted: Fitted) -> PCA:
     """The estimator that would have made this fit."""
-    wanted = len(fitted.spectrum.squares) if fitted.choice is None else fitted.choice.rule
+    rule = fitted.choice and fitted.choice.rule
+    wanted = rule if rule in RULES else len(fitted.spectrum.squares)
     return PCA(wanted, **asdict(fitted.settings))._adopt(fitted)

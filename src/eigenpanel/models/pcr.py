@@ -1,6 +1,6 @@
 """Principal component regression, with least squares as its all-component case."""
 
-import warnings
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,19 +9,24 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from eigenpanel.core.arrays import Array, Floats
-from eigenpanel.core.decompose import possible_rank
-from eigenpanel.core.regression import component_coefficients, slope_path, slope_terms
-from eigenpanel.data.align import aligned, as_columns
-from eigenpanel.data.cells import refuse_underflow, require_finite
+from eigenpanel.core.decompose import Decomposition
+from eigenpanel.core.regression import slope_path
+from eigenpanel.data.cells import refuse_underflow
 from eigenpanel.data.convert import as_panel
-from eigenpanel.data.panel import Panel
-from eigenpanel.errors import DataWarning, InputError, counted, listing
-from eigenpanel.models.fitted import fitted_state, set_input_attributes
-from eigenpanel.models.fitting import fit_panel
-from eigenpanel.models.options import Settings, counts_of, weights_for
+from eigenpanel.errors import InputError, counted
+from eigenpanel.models.fitted import Fitted, fitted_state, set_input_attributes
+from eigenpanel.models.fitting import fit_sample, warn_about
+from eigenpanel.models.inference import Inference
+from eigenpanel.models.options import Settings, choice, counts_of, whole_number
 from eigenpanel.models.pca import pca_of
+from eigenpanel.models.regression import Regression
+from eigenpanel.models.resampling import Resampling
 from eigenpanel.models.result import Summary, summarize
-from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
+from eigenpanel.models.sample import Sample, on_sample
+from eigenpanel.models.targets import Paired, paired
+from eigenpanel.models.uncertainty import infer
+from eigenpanel.models.validation import Validation, fit_by_validation
+from eigenpanel.names import ERRORS
 
 
 class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -32,12 +37,19 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_components : None, int or float
-        All of them, a count (0 predicts the mean), or the share of X's variance to exceed.
+    n_components : "cv", None, int, float or str
+        The fewest that predict held-out rows within a standard error of the best; all of them; a
+        count (0 predicts the mean); the share of X's variance to exceed; or a rule as in `PCA`.
     center : bool
         Fit an intercept.
     scale : bool
         Standardise the columns before finding the components. Slopes are in X's units either way.
+    cv : None, int, "loo", a scikit-learn splitter, or pairs of training and test positions
+        A number of consecutive folds, 10 by default. For dated rows they train on the past only.
+    max_components : int, optional
+        The most that cross-validation tries. By default, all that every fold has.
+    missing, screen
+        As in `PCA`, for X. Rows without a target are dropped, unless missing="error".
 
     Attributes
     ----------
@@ -51,12 +63,15 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     coef_path_, intercept_path_, r2_path_
         Row k holds the slopes, intercept and in-sample R-squared with k components, from k = 0 to
         `n_components_`. Without an intercept, R-squared is of the uncentred sum of squares.
-    rank_ : int
+    cv_mse_, cv_se_
+        After cross-validation, row k holds the pooled held-out error with k components, from
+        k = 0, and the standard error of its difference from the best.
+    rank_, collinear_columns_
         How many of the components have any variance. If that is fewer than were asked for, the
-        slopes are those of least norm.
+        slopes are those of least norm, and these columns depend on each other.
     pca_ : PCA
         The fitted components.
-    n_components_, n_samples_, n_features_in_, feature_names_in_
+    n_components_, n_samples_, n_features_in_, feature_names_in_, n_filled_, fill_rank_
         As in `PCA`.
 
     Examples
@@ -72,118 +87,169 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_components: int | float | str | None = None,
+        n_components: int | float | str | None = "cv",
         *,
         center: bool = True,
         scale: bool = True,
+        cv: Any = None,
+        max_components: int | None = None,
         missing: str = "auto",
         screen: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.center = center
         self.scale = scale
+        self.cv = cv
+        self.max_components = max_components
         self.missing = missing
         self.screen = screen
 
-    def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
-        """Fit to X and y, whose rows are matched by label. `sample_weight` counts rows."""
+    def fit(
+        self, X: object, y: object, sample_weight: object = None, groups: object = None
+    ) -> Self:
+        """Fit to X and y, whose rows are matched by label.
+
+        `sample_weight` counts rows. Cross-validation keeps the rows of each of `groups` together.
+        """
         settings = Settings.checked(self.center, self.scale, self.missing, self.screen)
-        panel = as_panel(X)
-        targets, one_target, y_dtype = _targets_for(y, panel)
-        weights = weights_for(targets, sample_weight)
-        Y = np.asarray(targets.values, np.float64)
-        fitted, found = fit_panel(panel, weights, self.n_components, settings, Y)
-        spectrum, of_targets = fitted.spectrum, found.scaling[fitted.n_columns :]
-        if not of_targets.varies.all():
-            refuse_underflow(targets, ~of_targets.varies)
+        data = paired(as_panel(X), y, gaps=settings.missing != "error")
 
-        gamma = component_coefficients(found.projections, np.sqrt(spectrum.squares))
-        path = slope_path(slope_terms(gamma, spectrum.vectors, fitted.scaling.scale))
-        intercepts = of_targets.mean - np.einsum("kqp,p->kq", path, fitted.scaling.mean)
-        # The u_i are orthonormal, so component i explains (u_i'y)^2 of y'y.
-        explained = np.vstack([np.zeros(Y.shape[1]), found.projections**2]).cumsum(axis=0)
-        r2 = explained / np.where(of_targets.varies, of_targets.sum_squares, np.inf)
+        def work(sample: Sample) -> tuple[Fitted, Decomposition, Validation | None]:
+            if isinstance(self.n_components, str) and self.n_components.lower() == "cv":
+                return fit_by_validation(sample, data, self.cv, groups, self.max_components)
+            return *fit_sample(sample, self.n_components), None
 
-        dtype = np.result_type(fitted.dtype, y_dtype)  # float32 only if the target is too
-
-        def public(per_target: Array) -> Floats:
-            return (per_target[:, 0] if one_target else per_target).astype(dtype, copy=False)
-
-        set_input_attributes(self, fitted)
-        self._targets = (
-            targets.columns if targets.columns is not None or not one_target else pd.Index(["y"])
+        weights = data.weights(sample_weight)
+        fitted, found, validation = on_sample(work, data.panel, weights, settings, data.Y)
+        if not (of_targets := found.scaling[fitted.n_columns :]).varies.all():
+            refuse_underflow(data.targets, ~of_targets.varies)
+        state = Regression(
+            fitted=replace(fitted, notes=(data.note, *fitted.notes)) if data.note else fitted,
+            of_targets=of_targets,
+            projections=found.projections,
+            target_names=data.targets.columns,
+            one_target=data.one_target,
+            dtype=np.result_type(fitted.dtype, data.dtype),  # float32 only if the target is too
+            validation=validation,
         )
-        self._target_mean = of_targets.mean
-        self.pca_ = pca_of(fitted)
-        self.n_components_, self.rank_ = len(gamma), spectrum.rank
-        self.component_coef_ = public(gamma).T
+        warn_about(fitted, data.note, state.collinear_notice)
+        return self._adopt(state)
+
+    def _adopt(self, state: Regression) -> Self:
+        def public(per_target: Array) -> Floats:
+            values = per_target[:, 0] if state.one_target else per_target
+            return values.astype(state.dtype, copy=False)
+
+        fitted, path = state.fitted, slope_path(state.terms)
+        intercepts = state.of_targets.mean - np.einsum("kqp,p->kq", path, fitted.scaling.mean)
+        set_input_attributes(self, fitted)
+        self._regression, self.pca_ = state, pca_of(fitted)
+        self.n_components_, self.rank_ = state.count, fitted.spectrum.rank
+        self.component_coef_ = public(state.gamma).T
         self.coef_path_, self.intercept_path_ = public(path), public(intercepts)
-        self.r2_path_ = public(np.minimum(r2, 1))
+        self.r2_path_ = public(state.r2_path)
         self.coef_, self.intercept_ = self.coef_path_[-1].copy(), self.intercept_path_[-1].copy()
-        possible = possible_rank(fitted.weights, fitted.scaling, center=self.center)
-        if self.rank_ < min(self.n_components_, possible):
-            warnings.warn(
-                f"X is collinear: up to rounding it has rank {self.rank_}, not {possible}. "
-                "Many slopes fit equally well, and these are the ones of least norm.",
-                DataWarning,
-                stacklevel=2,
-            )
+        self.collinear_columns_ = np.fromiter(state.collinear, object)
+        for name in "cv_mse_", "cv_se_":
+            self.__dict__.pop(name, None)
+        if (found := state.validation) is not None:
+            self.cv_mse_, self.cv_se_ = public(found.errors), public(found.standard_errors)
         return self
+
+    def extended(self) -> "PCR":
+        """This fit with the next few components after those that were chosen."""
+        state = regression_of(self)
+        return pcr_of(replace(state, fitted=state.fitted.with_extension, validation=None))
 
     def predict(self, X: object) -> Floats:
         """The fitted value of each row: (n_samples,), or (n_samples, n_targets)."""
-        return self._predictions(fitted_state(self).matched(X, "PCR"))
-
-    def _predictions(self, panel: Panel) -> Floats:
-        # mean(y) + (x - mean(x)) b, since intercept + x b cancels when the means are large.
-        values = fitted_state(self).project(panel, np.atleast_2d(self.coef_).T)
-        values += self._target_mean
-        return values[:, 0] if self.coef_.ndim == 1 else values
+        state = regression_of(self)
+        values = state.predictions(state.fitted.matched(X, "PCR"))
+        return values[:, 0] if state.one_target else values
 
     def score(self, X: object, y: object, sample_weight: object = None) -> float:
-        """R-squared of the predictions for X. Rows are matched by label."""
+        """R-squared of the predictions for the rows of X that have a target, matched by label."""
         from sklearn.metrics import r2_score  # slow to import, and a fit does not need it
 
-        targets, predictions = self._paired(X, y)
-        counts = counts_of(sample_weight, targets)
-        return float(r2_score(targets.values, predictions, sample_weight=counts))
+        data = self._paired(X, y)
+        counts = counts_of(sample_weight, data.given)
+        counts = counts if counts is None or data.rows is None else counts[data.rows]
+        predictions = self._regression.predictions(data.panel)
+        return float(r2_score(data.Y, predictions, sample_weight=counts))
 
     def outcomes(self, X: object, y: object) -> tuple[Floats, Floats]:
         """y in the row order of X, and the predictions for X, both shaped as by `predict`."""
-        targets, predictions = self._paired(X, y)
-        return targets.values[:].reshape(predictions.shape).copy(), predictions
+        data, columns = self._paired(X, y), 0 if self._regression.one_target else slice(None)
+        return data.Y[:, columns].copy(), self._regression.predictions(data.panel)[:, columns]
 
-    def _paired(self, X: object, y: object) -> tuple[Panel, Floats]:
-        panel = fitted_state(self).matched(X, "PCR")
-        targets, _, _ = _targets_for(y, panel)
-        if targets.shape[1] != len(self._target_mean):
-            expected = counted(len(self._target_mean), "target")
-            raise InputError(f"The model has {expected}, but y has {targets.shape[1]}.")
-        if targets.shape[1] > 1 and targets.columns is not None and self._targets is not None:
-            targets = targets.with_columns(self._targets)
-        return targets, self._predictions(panel)
+    def residuals(self, X: object, y: object) -> pd.Series | pd.DataFrame:
+        """y less its prediction, with the row labels of X."""
+        data = self._paired(X, y)
+        return self._labelled(data.Y - self._regression.predictions(data.panel), data.targets.index)
+
+    def _labelled(self, values: Floats, index: pd.Index | None) -> pd.Series | pd.DataFrame:
+        table = pd.DataFrame(values, index, self._regression.target_labels)
+        return table.iloc[:, 0] if self._regression.one_target else table
+
+    def _paired(self, X: object, y: object) -> Paired:
+        state = regression_of(self)
+        gaps, expected = state.fitted.settings.missing != "error", len(state.slopes)
+        data = paired(state.fitted.matched(X, "PCR"), y, gaps=gaps)
+        if (count := data.targets.shape[1]) != expected:
+            raise InputError(f"The model has {counted(expected, 'target')}, but y has {count}.")
+        if count > 1 and data.targets.columns is not None and state.target_names is not None:
+            return replace(data, targets=data.targets.with_columns(state.target_names))
+        return data
+
+    def inference(
+        self,
+        X: object,
+        y: object,
+        method: str = "auto",
+        sample_weight: object = None,
+        *,
+        level: float = 0.95,
+        lags: int | None = None,
+        draws: int = 500,
+        block: int | None = None,
+        seed: int = 0,
+    ) -> Inference:
+        """Standard errors, tests and intervals. X, y and `sample_weight` are those of the fit.
+
+        "classical", "hc1" and "hac" (Newey-West, with `lags`) take the components as known.
+        "bootstrap" refits them to resampled rows, as `PCA.bootstrap` does. "auto" is classical
+        for least squares, and the bootstrap if components were dropped.
+        """
+        data, method = self._paired(X, y), choice("method", method, ERRORS)
+        lags = None if lags is None else whole_number("lags", lags, 0)
+        how, state = Resampling.checked(draws, level, block, seed), self._regression
+
+        def work(sample: Sample) -> Inference:
+            return infer(state, sample, method, lags, how)
+
+        return on_sample(
+            work, data.panel, data.weights(sample_weight), state.fitted.settings, data.Y
+        )
 
     def coefficients(self) -> pd.Series | pd.DataFrame:
         """The intercept, then the slopes, by name. Several targets give one column each."""
-        labels = pd.Index(["intercept", *fitted_state(self).column_labels], tupleize_cols=False)
-        values = np.column_stack([self.intercept_, np.atleast_2d(self.coef_)]).T
-        table = pd.DataFrame(values, labels, self._target_labels)
-        return table.iloc[:, 0] if self.coef_.ndim == 1 else table
+        labels = regression_of(self).coefficient_labels
+        return self._labelled(
+            np.column_stack([self.intercept_, np.atleast_2d(self.coef_)]).T, labels
+        )
 
     def expansion(self) -> pd.DataFrame:
         """The terms (u_i'y / sigma_i) v_i in the units of X, one row per component.
 
         The first m rows add up to the slopes with m components.
         """
-        fitted = fitted_state(self)
-        gamma = np.atleast_2d(self.component_coef_).T.astype(np.float64)
-        terms = slope_terms(gamma, fitted.spectrum.vectors, fitted.scaling.scale)
-        rows = terms.swapaxes(0, 1).reshape(-1, fitted.n_columns).astype(self.coef_.dtype)
-        return pd.DataFrame(rows, self._term_labels, fitted.column_labels)
+        state = regression_of(self)
+        rows = state.terms.swapaxes(0, 1).reshape(-1, state.fitted.n_columns).astype(state.dtype)
+        return pd.DataFrame(rows, self._term_labels, state.fitted.column_labels)
 
     def component_table(self) -> pd.DataFrame:
         """Per component: sigma_i, u_i'y, their ratio, its shares of X and of y, and R-squared."""
-        labels, n_targets = self._term_labels, len(self._target_labels)
+        labels, n_targets = self._term_labels, len(self._regression.slopes)
         sigma, gamma = np.tile(self.pca_.singular_values_, n_targets), self.component_coef_.ravel()
         columns = {
             "singular_value": sigma,
@@ -197,17 +263,7 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def findings(self) -> list[str]:
         """The fit in a few sentences."""
-        fitted, count = fitted_state(self), self.n_components_
-        complete = count > 0 and fitted.spectrum.remainder == 0
-        r2 = ", ".join(f"{value:.1%}" for value in np.atleast_1d(self.r2_path_[-1]))
-        return [
-            f"Regression of {listing(self._target_labels)} on {counted(count, 'component')} of "
-            f"{sample_sentence(fitted)}.",
-            *choice_sentences(fitted),
-            *(["No variance is left out, so this is ordinary least squares."] if complete else []),
-            f"R-squared in sample is {r2}{'' if fitted.settings.center else ', uncentred'}.",
-            *caveats(fitted),
-        ]
+        return regression_of(self).findings()
 
     def summary(self) -> Summary:
         """The findings, the coefficients and the components, as text."""
@@ -216,28 +272,21 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         # Components are chosen without looking at y, so the leading few may well miss it.
-        tags.regressor_tags.poor_score = self.n_components is not None
+        tags.regressor_tags.poor_score = self.n_components not in (None, "cv")
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
 
     @property
-    def _target_labels(self) -> pd.Index:
-        return pd.RangeIndex(len(self._target_mean)) if self._targets is None else self._targets
-
-    @property
     def _term_labels(self) -> pd.Index:
-        components = fitted_state(self).component_labels
-        if self.coef_.ndim == 1:
-            return components
-        targets = self._target_labels.to_flat_index()
-        return pd.MultiIndex.from_product([targets, components], names=["target", "component"])
+        state = regression_of(self)
+        return state.by_target(state.fitted.component_labels, "component")
 
 
-def _targets_for(y: object, panel: Panel) -> tuple[Panel, bool, np.dtype[Any]]:
-    """y in float64 and in the row order of X, whether it was a vector, and its precision."""
-    if y is None:
-        raise InputError("PCR requires y to be passed, but the target y is None.")
-    given, one_target = as_columns(y, "y")
-    targets = aligned(given, panel, "y")
-    require_finite(targets, "y")
-    return targets, one_target, given.values.dtype
+def regression_of(pcr: PCR) -> Regression:
+    fitted_state(pcr)
+    return pcr._regression
+
+
+def pcr_of(state: Regression) -> PCR:
+    """The estimator that would have made this fit."""
+    return PCR(state.count, **asdict(state.fitted.settings))._adopt(state)

@@ -6,10 +6,11 @@ import numpy as np
 
 from eigenpanel.core.arrays import Floats
 from eigenpanel.core.decompose import Decomposition
-from eigenpanel.core.gaps import Observed
+from eigenpanel.core.gaps import Observed, Units
 from eigenpanel.core.plans import Recounted
-from eigenpanel.core.refits import Refitter, joined
+from eigenpanel.core.refits import Refitter
 from eigenpanel.core.resampling import block_length, bootstrap_plan
+from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.data.order import is_dated, time_order
 from eigenpanel.errors import InputError, counted
@@ -48,8 +49,8 @@ class Resampling:
             raise InputError(
                 f"block={block} is more than half of the {n:,} rows. Use a shorter one."
             )
-        table = joined(sample.values, sample.targets)
-        return bootstrap_plan(table, sample.weights, self.draws, block, order, self.seed), block
+        X, Y = sample.values, sample.targets
+        return bootstrap_plan(X, Y, sample.weights, self.draws, block, order, self.seed), block
 
 
 def draws_sentence(draws: int, block: int) -> str:
@@ -81,16 +82,24 @@ def refitter_for(sample: Sample, fitted: Fitted, count: int) -> Refitter:
     return Refitter(sample.values, sample.targets, count, settings.center, settings.scale, custom)
 
 
-def require_rows_of_fit(sample: Sample, fitted: Fitted, found: Decomposition, call: str) -> None:
+def require_rows_of_fit(
+    sample: Sample, fitted: Fitted, found: Decomposition, call: str, targets: Scaling | None = None
+) -> None:
     """Intervals are about the fit, so other rows or weights would give wrong ones silently."""
-    ours, theirs = fitted.scaling, found.scaling[: fitted.n_columns]
+    p, total = fitted.n_columns, fitted.weights.total
     tolerance = 1e-6 if sample.observed is None and fitted.dtype == np.float64 else 1e-3
-    spread = np.sqrt(ours.sum_squares / fitted.weights.total) * ours.scale
-    same = np.allclose(
-        theirs.sum_squares * (theirs.scale / ours.scale) ** 2, ours.sum_squares, tolerance, 0
-    )
-    if not (same and np.allclose(theirs.mean, ours.mean, 1e-12, tolerance * spread)):
-        raise InputError(
-            f"{call} needs the {counted(fitted.n_rows, 'row')} and the weights that the model was "
-            "fitted to, but these data differ. Pass the same ones, or fit again."
-        )
+    for ours, theirs in (fitted.scaling, found.scaling[:p]), (targets, found.scaling[p:]):
+        if ours is None:
+            continue
+        a, b = Units.of(ours, total), Units.of(theirs, total)
+        same = np.allclose(b.mean, a.mean, 1e-12, tolerance * a.deviation)
+        if not (
+            same
+            and np.allclose(
+                [*b.deviation, sample.weights.total], [*a.deviation, total], tolerance, 0
+            )
+        ):
+            raise InputError(
+                f"{call} needs the {counted(fitted.n_rows, 'row')} and the weights that the model "
+                "was fitted to, but these data differ. Pass the same ones, or fit again."
+            )

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Matrix, side_by_side
+from eigenpanel.core.arrays import Array, Matrix, Positions, side_by_side
 from eigenpanel.core.auto import count_automatically
 from eigenpanel.core.conditional import fill_gaussian, stand_in
 from eigenpanel.core.decompose import Decomposition, decompose
@@ -17,7 +17,7 @@ from eigenpanel.core.gaps import Fill, Observed, screen_limits, screened
 from eigenpanel.core.lowrank import fill_low_rank
 from eigenpanel.core.moments import Moments, NotFiniteError, moments_of
 from eigenpanel.core.rank_search import automatic_rank, count_of_changes
-from eigenpanel.core.threads import threads_for
+from eigenpanel.core.threads import blocks, threads_for
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.data.cells import naming_bad_cells, require_finite
 from eigenpanel.data.notes import dropped_rows
@@ -46,6 +46,8 @@ class Sample:
     observed: Observed | None = None
     limits: Array | None = None  # of the screen
     notes: tuple[str, ...] = ()  # on what was screened and dropped
+    kept: Positions | None = None  # the rows given that these are, after cleaning
+    unscreened: Panel | None = None
     fill: Fill | None = None
     rough: Array | None = None  # a first guess at the filled table
     _moments: Moments | None = None  # left by the count for the next decomposition
@@ -66,6 +68,14 @@ class Sample:
             return AutomaticCount(count, False)
         found = correlation_eigenvalues(X, weights, center=center, moments=self._moments)
         return AutomaticCount(count_automatically(found), False)
+
+    def require_finite(self) -> None:
+        """For work that would not notice NaN by itself."""
+        X = self.panel.values
+        parts = blocks(range(X.shape[0]), X.shape[1]) if self.observed is None else []
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not all(np.isfinite(np.square(X[rows], dtype=np.float64).sum()) for rows in parts):
+                raise NotFiniteError
 
     @property
     def fill_method(self) -> str | None:
@@ -124,10 +134,11 @@ def on_sample(
             return work(sample)
     require_finite(panel, "X", gaps=settings.missing != "error")
     with naming_bad_cells(panel, gaps=True):
-        return work(_cleaned(sample))
+        return work(cleaned(sample))
 
 
-def _cleaned(sample: Sample) -> Sample:
+def cleaned(sample: Sample, *, strict: bool = True) -> Sample:
+    """Unless `strict`, as for a fold, an empty column is a constant and no row is dropped."""
     panel, weights, settings = sample.panel, sample.weights, sample.settings
     X, limits, notes = np.asarray(panel.values[:], np.float64), None, []
     used = np.ones(len(X), bool) if weights.values is None else weights.values > 0
@@ -142,18 +153,19 @@ def _cleaned(sample: Sample) -> Sample:
             if settings.missing == "error":
                 raise InputError(f"{notes[0]} With missing='error' they cannot be filled.")
     gaps = np.isnan(X)
-    if (empty := gaps[used].all(axis=0)).any():
+    if strict and (empty := gaps[used].all(axis=0)).any():
         raise InputError(
             f"There are no values in {listing(panel.column_labels[empty])}. "
             "Drop such columns (--exclude on the command line), or widen the dates."
         )
     drop = settings.missing == "drop"
-    unwanted = gaps.any(axis=1) if drop else gaps.all(axis=1)
+    unwanted = (gaps.any(axis=1) if drop else gaps.all(axis=1)) & strict
     kept, targets = np.flatnonzero(~unwanted), sample.targets
-    if len(kept) < 2:
+    if strict and len(kept) < 2:
         remedy = "Fill the gaps instead, with missing='auto'." if drop else "A fit needs 2."
         raise InputError(f"Only {len(kept)} of {len(X):,} rows can be used. {remedy}")
-    if settings.screen is not None:
+    unscreened = None if limits is None else panel.with_rows(kept)
+    if limits is not None:
         panel = replace(panel, values=X.astype(panel.values.dtype, copy=False))
     if len(kept) < len(X):
         reason = "with a gap" if drop else "with no value"
@@ -162,4 +174,6 @@ def _cleaned(sample: Sample) -> Sample:
         weights = enough_weight(weights.of_rows(kept))
         targets = None if targets is None else targets[kept]
     observed = Observed(X, weights, settings.center) if gaps.any() else None
-    return Sample(panel, weights, settings, targets, observed, limits, tuple(notes))
+    return Sample(
+        panel, weights, settings, targets, observed, limits, tuple(notes), kept, unscreened
+    )

@@ -19,7 +19,7 @@ def sample_sentence(fitted: Fitted) -> str:
 
 def choice_sentences(fitted: Fitted) -> list[str]:
     """How the number of components came about, if a rule chose it."""
-    if (choice := fitted.choice) is None:
+    if (choice := fitted.choice) is None or choice.rule not in RULES:
         return []
     count = len(fitted.spectrum.squares)
     if choice.rule != "auto":

@@ -20,11 +20,11 @@ def scree(result: PCA | PCR | Count, ax: Axes | None = None, *, count: int | Non
     Components that a rule took for noise are pale.
     """
     if isinstance(result, Count):
-        kept: int = result.n_components
         table, judged = result.variance_table(), True
+        kept = int(table["real"].sum())
     else:
         pca = components_of(result)
-        shown, kept = pca.with_noise(), pca.n_components_
+        shown, kept = pca.extended(), int(pca.n_components_)
         table = shown.variance_table().join(shown.noise_band())
         judged = fitted_state(pca).choice is not None
     table = table[: count or (min(max(12, kept + 3), 24) if judged else 12)]

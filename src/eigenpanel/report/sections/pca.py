@@ -36,7 +36,7 @@ def count_sections(count: Count, data: object, target: object) -> list[Section]:
 
 
 def pca_sections(pca: PCA, data: object, target: object) -> list[Section]:
-    if not pca.with_noise().n_components_:
+    if not pca.extended().n_components_:
         return []
     sections = component_sections(pca, data)
     if data is not None:

@@ -7,6 +7,7 @@ from eigenpanel.errors import listing
 from eigenpanel.models.fitted import fitted_state
 from eigenpanel.models.outliers import Outliers
 from eigenpanel.models.pca import PCA
+from eigenpanel.names import RULES
 from eigenpanel.report.tables.text import (
     MOST_SERIES,
     Format,
@@ -23,7 +24,7 @@ _FEWEST_COLUMNS = 3
 
 
 def pca_tables(pca: PCA) -> list[TextTable]:
-    return [variance_table(pca), loadings_table(pca)] if pca.with_noise().n_components_ else []
+    return [variance_table(pca), loadings_table(pca)] if pca.extended().n_components_ else []
 
 
 def variance_table(pca: PCA) -> TextTable:
@@ -32,7 +33,7 @@ def variance_table(pca: PCA) -> TextTable:
     formats: dict[str, Format] = {"Variance": figures, "Std. dev.": figures}
     formats |= {"Share": percent, "Cumulative": percent}
     if _judged(pca):
-        table = pd.concat([table, pca.with_noise().variance_table()[k:]])
+        table = pd.concat([table, pca.extended().variance_table()[k:]])
         table["real"], formats["Verdict"] = np.arange(len(table)) < k, verdict
     return leading_components("Variance explained", table, formats)
 
@@ -41,7 +42,7 @@ def loadings_table(pca: PCA) -> TextTable:
     """If a rule kept fewer than three components, the next ones follow, marked as noise."""
     table = pca.loadings().iloc[:, :_MOST_LOADING_COLUMNS]
     if _judged(pca):
-        noise = pca.with_noise().loadings().iloc[:, pca.n_components_ : _FEWEST_COLUMNS]
+        noise = pca.extended().loadings().iloc[:, pca.n_components_ : _FEWEST_COLUMNS]
         table[[f"{name} (noise)" for name in noise]] = noise.to_numpy()
     formats: dict[str, Format] = dict.fromkeys(table.columns, lambda value: f"{value:z.4f}")
     left_out, shown = [], np.ones(len(table), bool)
@@ -59,7 +60,7 @@ def loadings_table(pca: PCA) -> TextTable:
 def _judged(pca: PCA) -> bool:
     """Whether a rule has told factors from noise."""
     choice = fitted_state(pca).choice
-    return choice is not None and choice.rule != "share"
+    return choice is not None and choice.rule in RULES.keys() - {"share"}
 
 
 def outlier_table(outliers: Outliers) -> TextTable:

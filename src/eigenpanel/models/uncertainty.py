@@ -1,0 +1,109 @@
+"""Work out a regression's `Inference` from the rows that it was fitted to."""
+
+import numpy as np
+
+from eigenpanel.core.arrays import Array
+from eigenpanel.core.decompose import Decomposition
+from eigenpanel.core.projection import project
+from eigenpanel.core.regression import component_coefficients, slope_terms
+from eigenpanel.core.sandwich import (
+    bootstrap_coefficients,
+    long_run_scatter,
+    newey_west_lags,
+    robust_root,
+)
+from eigenpanel.core.threads import own_threads
+from eigenpanel.data.order import time_order
+from eigenpanel.errors import InputError, counted
+from eigenpanel.models.inference import Inference, t_tests
+from eigenpanel.models.regression import Regression
+from eigenpanel.models.resampling import (
+    Resampling,
+    draws_sentence,
+    refitter_for,
+    require_rows_of_fit,
+)
+from eigenpanel.models.sample import Sample
+
+
+def infer(
+    model: Regression, sample: Sample, method: str, lags: int | None, how: Resampling
+) -> Inference:
+    fitted, Y = model.fitted, sample.targets
+    assert Y is not None
+    sample.fill_gaps(fitted.fill_rank)
+    whole = sample.decompose(min(sample.panel.shape))
+    require_rows_of_fit(sample, fitted, whole, "inference", model.of_targets)
+    X, scaling, total = sample.values, fitted.scaling, fitted.weights.total
+    (n, p), r, center = X.shape, fitted.spectrum.rank, int(fitted.settings.center)
+    if (df := total - r - center) <= 0:
+        raise InputError(
+            f"{counted(r, 'component')} leave no degrees of freedom in {total:g} rows, so there "
+            "are no standard errors. Use fewer components."
+        )
+    if method == "auto":
+        method = "bootstrap" if r and not model.is_least_squares else "classical"
+
+    # The columns of Q are orthonormal under the weights, and bread takes Q'y to the coefficients.
+    bread = np.zeros((center + r, 1 + p))
+    bread[:center, 0] = total**-0.5
+    sigma = np.sqrt(fitted.spectrum.squares[:r, None])
+    bread[center:, 1:] = fitted.spectrum.vectors[:r] / scaling.scale / sigma
+    Q = project(X, scaling, bread[:, 1:].T) + bread[:, 0]
+    slopes, of_y = model.slopes, model.of_targets
+    residuals = (Y - of_y.origin) - of_y.offset - project(X, scaling, slopes.T)
+    w = np.ones(n) if sample.weights.values is None else sample.weights.values
+    std = np.sqrt(np.einsum("i,iq->q", w, residuals**2) / df)
+
+    detail = ""
+    with own_threads():
+        if method == "classical":
+            roots = std[:, None, None] * bread
+        elif method == "bootstrap":
+            plan, block = how.plan(sample, Q[:, :4] * residuals[:, :1])
+            draws = bootstrap_coefficients(refitter_for(sample, fitted, r), plan, whole.scaling)
+            roots = (draws - draws.mean(axis=0)).swapaxes(0, 1) / np.sqrt(len(draws) - 1)
+            detail = f" to {draws_sentence(how.draws, block)}"
+        elif method == "hc1":
+            terms = (Q * (np.sqrt(w * total / df) * e)[:, None] for e in residuals.T)
+            roots = np.array([robust_root(long_run_scatter(t, 0), bread) for t in terms])
+        else:
+            order, lags = (
+                time_order(sample.panel.index),
+                newey_west_lags(n) if lags is None else lags,
+            )
+            rows = slice(None) if order is None else order
+            terms = ((Q * (w * e)[:, None])[rows] for e in residuals.T)
+            roots = np.array([robust_root(long_run_scatter(t, lags), bread) for t in terms])
+            detail = f", with {counted(lags, 'lag')}"
+        intercepts = roots[:, :, :1] - roots[:, :, 1:] @ scaling.mean[:, None]
+        errors = np.linalg.norm(np.concatenate([intercepts, roots[:, :, 1:]], axis=2), axis=1)
+        on_scores = (roots[:, :, 1:] * scaling.scale) @ fitted.spectrum.vectors.T
+
+    def public(per_target: Array) -> Array:
+        return per_target[0] if model.one_target else per_target
+
+    def with_intercept(b: Array) -> Array:
+        return public(np.column_stack([of_y.mean - b @ scaling.mean, b])[:, 1 - center :])
+
+    params, errors = with_intercept(slopes), public(errors[:, 1 - center :])
+    return Inference(
+        params,
+        errors,
+        *t_tests(params, errors, df, how.level),
+        least_squares=with_intercept(_all_slopes(whole)),
+        component_std_errors=public(np.linalg.norm(on_scores, axis=1)),
+        residual_std=np.asarray(public(std)),
+        df_resid=df,
+        method=method,
+        level=how.level,
+        _detail=detail,
+        _model=model,
+        _roots=roots,
+    )
+
+
+def _all_slopes(found: Decomposition) -> Array:
+    vectors = found.spectrum.vectors
+    gamma = component_coefficients(found.projections, np.sqrt(found.spectrum.squares))
+    return slope_terms(gamma, vectors, found.scaling.scale[: vectors.shape[1]]).sum(axis=0)
