@@ -84,7 +84,7 @@ def decompose(
 
     `wanted` is a count, or the share of the sum of squares to exceed. `targets` is (n, q).
     `single` marks the columns that have been through float32, if X itself is float64.
-    `moments` of tall [X targets] save a pass, and are consumed.
+    `moments` of [X targets], diagonal if X is wide, save a pass. They are consumed.
     Wide data must be an array. Raises `NotFiniteError` on NaN, infinity or overflow.
 
     >>> from eigenpanel.core.weights import row_weights

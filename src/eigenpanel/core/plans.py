@@ -7,11 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Matrix, Positions, side_by_side, take_rows
+from eigenpanel.core.moments import Moments
 from eigenpanel.core.refits import Stack
 from eigenpanel.core.threads import blocks
-from eigenpanel.core.weights import RowWeights, row_weights
-
-_COPIED_CELLS = 1 << 21  # a table up to this size is shifted once, a larger one as it is read
+from eigenpanel.core.weights import RowWeights, divisor_of, row_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +32,7 @@ class Recounted:
     size: int
     select: Callable[[range], Selection]
     longest: int  # the most rows in a selection
+    whole: Moments | None = None  # of the table, if any selection is of removed rows
 
     def __len__(self) -> int:
         return self.size
@@ -51,61 +51,59 @@ class Recounted:
         for group in blocks(range(len(fits)), self.longest * width, 1):
             if (chosen := self.select(fits[group])).removed:
                 # Subtracting is safe only because the engine checks how much has cancelled.
-                whole, overlaps = self._whole
-                overlap[group] = overlaps - self._products(chosen, out=A[group])
-                np.subtract(whole, A[group], out=A[group])
-                magnitude[group] = whole.diagonal()
+                base = self.base
+                overlap[group] = base.total**2 / base.effective_size - self._products(
+                    chosen, A[group]
+                )
+                np.subtract(self._whole, A[group], out=A[group])
+                magnitude[group] = self._whole.diagonal()
             else:
                 overlap[group] = self._products(chosen, out=A[group])
                 magnitude[group] = np.einsum("bii->bi", A[group])
         weight, sums = A[:, 0, 0].copy(), A[:, 0, 1:].copy()
-        divisor = weight - overlap / weight
+        divisor = np.asarray(divisor_of(weight, overlap / weight))
         return Stack(weight, divisor, self._origin, sums, A[:, 1:, 1:], magnitude[:, 1:])
 
     def _products(self, chosen: Selection, out: Array) -> Array:
         """Write each fit's weighted products of [1 X Y]. Returns its sum of squared weights."""
-        for part in blocks(range(chosen.rows.shape[1]), out[:, 0].size, 512):
-            rows, repeats = chosen.rows[:, part], chosen.repeats[:, part, None]
-            B = self._shifted(rows) if self._all_shifted is None else self._all_shifted[rows]
-            if (repeats != 1).any():
-                B *= np.sqrt(repeats)
+        base = self.base
+        w = chosen.repeats if base.values is None else chosen.repeats * base.values[chosen.rows]
+        for part in blocks(range(w.shape[1]), out[:, 0].size, 512):
+            B = self._shifted(chosen.rows[:, part])
+            if (w[:, part] != 1).any():
+                B *= np.sqrt(w[:, part, None])
             multiply = np.matmul if B.shape[1] > 1 else np.multiply
             if part.start:
                 out += multiply(B.swapaxes(1, 2), B)
             else:
                 multiply(B.swapaxes(1, 2), B, out=out)
-        repeats, base = chosen.repeats, self.base
-        for factor in base.values, base.decay:
-            repeats = repeats if factor is None else repeats * factor[chosen.rows]
-        return repeats.sum(axis=1)
+        return (w if base.decay is None else w * base.decay[chosen.rows]).sum(axis=1)
 
     def _shifted(self, rows: Positions) -> Array:
-        B = np.ones((*rows.shape, 1 + len(self._origin)))
-        np.subtract(take_rows(self._table, rows), self._origin, out=B[..., 1:])
-        if self.base.values is not None:
-            B *= np.sqrt(self.base.values[rows])[..., None]
+        B, p = np.empty((*rows.shape, 1 + len(self._origin))), self.X.shape[1]
+        B[..., 0] = 1
+        np.subtract(take_rows(self.X, rows), self._origin[:p], out=B[..., 1 : 1 + p])
+        if self.Y is not None:
+            np.subtract(self.Y[rows], self._origin[p:], out=B[..., 1 + p :])
         return B
-
-    @cached_property
-    def _table(self) -> Matrix:
-        return self.X if self.Y is None else side_by_side(self.X, self.Y)
 
     @cached_property
     def _origin(self) -> Array:
         """A median, which one bad tick cannot drag away from the fits that lack it."""
-        rows = self._table[:: max(1, self.X.shape[0] // 31)].astype(np.float64)
+        table = self.X if self.Y is None else side_by_side(self.X, self.Y)
+        rows = table[:: max(1, table.shape[0] // 15)].astype(np.float64)
         return np.sort(rows, axis=0)[len(rows) // 2]
 
     @cached_property
-    def _all_shifted(self) -> Array | None:
-        n, p = self._table.shape
-        return self._shifted(np.arange(n)) if n * p <= _COPIED_CELLS else None
-
-    @cached_property
-    def _whole(self) -> tuple[Array, Array]:
-        n, width = self.X.shape[0], 1 + len(self._origin)
-        A = np.empty((1, width, width))
-        return A[0], self._products(Selection(np.arange(n)[None], np.ones((1, n))), out=A)
+    def _whole(self) -> Array:
+        whole = self.whole
+        assert whole is not None
+        shift = np.append(1, (whole.origin - self._origin) + whole.offset)
+        A = np.outer(whole.weight * shift, shift)
+        A[1:, 1:] += np.where(
+            np.tri(len(whole.scatter), dtype=bool), whole.scatter, whole.scatter.T
+        )
+        return A
 
 
 def padded(

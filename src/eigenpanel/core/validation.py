@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Positions, take_rows
+from eigenpanel.core.moments import Moments
 from eigenpanel.core.plans import Recounted, Selection, padded
 from eigenpanel.core.refits import Refits, Refitter
 from eigenpanel.core.regression import component_coefficients
@@ -28,13 +29,16 @@ class Fold:
         return np.delete(np.arange(n), self.rows) if self.removed else self.rows
 
 
-def fold_errors(refitter: Refitter, weights: RowWeights, folds: list[Fold]) -> Array:
-    """Weighted sums of squared errors, (folds, k + 1, q), with one decomposition for each fold."""
+def fold_errors(
+    refitter: Refitter, weights: RowWeights, folds: list[Fold], whole: Moments | None
+) -> Array:
+    """Weighted sums of squared errors, (folds, k + 1, q), with one decomposition for each fold.
+
+    `whole` holds the moments of tall [X Y].
+    """
     X, Y = refitter.X, refitter.Y
     assert Y is not None
     n, w = len(Y), np.ones(len(Y)) if weights.values is None else weights.values
-    if weights.values is not None:  # only their ratios matter, and each fold's must sum to over one
-        weights = weights.rescaled(max(1, 2 / w[w > 0].min()))
 
     def select(fits: range) -> Selection:
         chosen = folds[fits.start : fits.stop]
@@ -51,7 +55,9 @@ def fold_errors(refitter: Refitter, weights: RowWeights, folds: list[Fold]) -> A
         )
 
     longest = max(len(fold.rows) for fold in folds) if all(f.removed for f in folds) else n
-    return np.concatenate(refitter.run(Recounted(X, Y, weights, len(folds), select, longest), use))
+    return np.concatenate(
+        refitter.run(Recounted(X, Y, weights, len(folds), select, longest, whole), use)
+    )
 
 
 def path_errors(refits: Refits, X: Array, Y: Array, w: Array) -> Array:

@@ -20,7 +20,7 @@ class RowWeights:
     @property
     def divisor(self) -> float:
         """Of a variance: n - 1 without weights."""
-        return self.total - self.total / self.effective_size
+        return float(divisor_of(self.total, self.total / self.effective_size))
 
     def degrees(self, center: bool) -> int:
         """The rows of an unweighted, uncentred sample that is as precise."""
@@ -34,14 +34,14 @@ class RowWeights:
         counts, decay = (None if x is None else x[rows] for x in (self.counts, self.decay))
         return row_weights(len(rows), counts, decay)
 
-    def rescaled(self, factor: float) -> "RowWeights":
-        assert self.values is not None
-        counts = np.ones(len(self.values)) if self.counts is None else self.counts
-        return row_weights(len(counts), factor * counts, self.decay)
-
     def totals(self) -> "RowWeights":
         """Without anything per row."""
         return RowWeights(None, self.total, self.effective_size, self.rows, self.distinct_rows)
+
+
+def divisor_of(total: Array | float, lost: Array | float) -> Array | float:
+    """A fold may weigh less than one row. Any divisor then does: it cancels in a regression."""
+    return total - lost * (total > lost)
 
 
 def row_weights(n_rows: int, counts: Array | None = None, decay: Array | None = None) -> RowWeights:

@@ -17,7 +17,7 @@ from eigenpanel.core.gaps import Fill, Observed, screen_limits, screened
 from eigenpanel.core.lowrank import fill_low_rank
 from eigenpanel.core.moments import Moments, NotFiniteError, moments_of
 from eigenpanel.core.rank_search import automatic_rank, count_of_changes
-from eigenpanel.core.threads import blocks, threads_for
+from eigenpanel.core.threads import threads_for
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.data.cells import naming_bad_cells, require_finite
 from eigenpanel.data.notes import dropped_rows
@@ -50,32 +50,29 @@ class Sample:
     unscreened: Panel | None = None
     fill: Fill | None = None
     rough: Array | None = None  # a first guess at the filled table
-    _moments: Moments | None = None  # left by the count for the next decomposition
+    _moments: Moments | None = None  # until they are used up by a decomposition
+
+    def moments(self) -> Moments | None:
+        """Of [X Y] unless it has gaps, and diagonal if it is wide. Reveals gaps not yet found."""
+        X, (n, p) = self.panel.values, self.panel.shape
+        if self.observed is None and self._moments is None:
+            with threads_for(max(n, p), min(n, p), full=False):
+                joint = X if self.targets is None else side_by_side(X, self.targets)
+                self._moments = moments_of(joint, self.weights.values, diagonal=n < p)
+        return self._moments
 
     @cached_property
     def automatic(self) -> AutomaticCount:
         X, weights, center = self.panel.values, self.weights, self.settings.center
-        n, p = X.shape
-        if self.observed is None and n >= p:
-            with threads_for(n, p, full=False):
-                joint = X if self.targets is None else side_by_side(X, self.targets)
-                self._moments = moments_of(joint, weights.values)
+        moments = self.moments()
         order = time_order(self.panel.index, strict=False)
         if center and (count := count_of_changes(X, weights, order)) is not None:
             return AutomaticCount(count, True)
         if self.observed is not None:
             count, self.rough = automatic_rank(self.observed)
             return AutomaticCount(count, False)
-        found = correlation_eigenvalues(X, weights, center=center, moments=self._moments)
+        found = correlation_eigenvalues(X, weights, center=center, moments=moments)
         return AutomaticCount(count_automatically(found), False)
-
-    def require_finite(self) -> None:
-        """For work that would not notice NaN by itself."""
-        X = self.panel.values
-        parts = blocks(range(X.shape[0]), X.shape[1]) if self.observed is None else []
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not all(np.isfinite(np.square(X[rows], dtype=np.float64).sum()) for rows in parts):
-                raise NotFiniteError
 
     @property
     def fill_method(self) -> str | None:

@@ -41,7 +41,7 @@ def fit_by_validation(
     cap = None if cap is None else whole_number("max_components", cap, 0)
     kept = np.arange(data.given.shape[0]) if data.rows is None else data.rows
     kept = kept if sample.kept is None else kept[sample.kept]
-    sample.require_finite()
+    sample.moments()  # which notices gaps
     validation = _cross_validate(sample, *folds_for(cv, groups, data.given, kept), cap)
     sample.fill_gaps()
     found = sample.decompose(shown := shown_with(validation.count, sample))
@@ -69,7 +69,7 @@ def _cross_validate(
         refitter = Refitter(
             sample.panel.values, sample.targets, most, settings.center, settings.scale
         )
-        errors = fold_errors(refitter, sample.weights, folds)
+        errors = fold_errors(refitter, sample.weights, folds, sample.moments())
     else:
         errors = np.concatenate([_errors_with_gaps(sample, fold, most, w) for fold in folds])
     return Validation(*one_error_rule(errors, weights[usable]), description)
@@ -80,8 +80,6 @@ def _errors_with_gaps(sample: Sample, fold: Fold, count: int, w: Array) -> Array
     assert sample.targets is not None
     panel, rows = sample.unscreened or sample.panel, fold.train(len(w))
     weights = sample.weights.of_rows(rows)
-    if weights.divisor <= 0:
-        weights = weights.rescaled(2 / w[w > 0].min())
     train = Sample(panel.with_rows(rows), weights, sample.settings, sample.targets[rows])
     train = cleaned(train, strict=False)
     train.fill_gaps()
