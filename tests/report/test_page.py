@@ -40,7 +40,7 @@ def test_the_page_shows_the_result_and_keeps_labels_as_text(tmp_path):
 def test_without_data_the_page_says_what_it_left_out(tmp_path):
     page, figures = page_of(ep.PCR(2).fit(X, X.sum(axis=1)), tmp_path)
     assert "intercept" in page and "no data were given" in page
-    assert len(figures) == 2
+    assert len(figures) == 4
 
 
 def test_no_components(tmp_path):

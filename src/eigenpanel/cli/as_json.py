@@ -8,6 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from eigenpanel.data.panel import row_name
+from eigenpanel.models.inference import Inference
+from eigenpanel.models.pcr import pcr_of
 
 
 def json_value(value: Any) -> Any:
@@ -16,7 +18,8 @@ def json_value(value: Any) -> Any:
         return {name[:-1]: json_value(x) for name, x in vars(value).items() if name.endswith("_")}
     if is_dataclass(value):
         names = (field.name for field in fields(value) if not field.name.startswith("_"))
-        return {name: json_value(getattr(value, name)) for name in names}
+        own = {name: json_value(getattr(value, name)) for name in names}
+        return json_value(pcr_of(value.model)) | own if isinstance(value, Inference) else own
     if isinstance(value, pd.DataFrame | pd.Series | dict):
         return {str(json_value(key)): json_value(x) for key, x in value.items()}
     if isinstance(value, np.ndarray) and value.dtype.kind in "fiub":

@@ -25,11 +25,16 @@ class Loaded:
     target: str | None
     coded: bool  # whether the file's own transformation codes were applied
 
-    def predictors_and_target(self) -> tuple[pd.DataFrame, pd.Series]:
+    def predictors_and_target(self, lag: int = 0) -> tuple[pd.DataFrame, pd.Series]:
         if self.frame.shape[1] == 1:
             raise InputError(f"There is no series besides the target {self.target!r} to use.")
-        frame = without_rows(self.frame, self.frame[self.target].isna(), f"without {self.target!r}")
-        return frame.drop(columns=self.target), frame[self.target]
+        X, y = self.frame.drop(columns=self.target), self.frame[self.target]
+        if lag:
+            X, y = X.shift(lag).iloc[lag:], y.iloc[lag:]
+            noted(X, f"Paired each target with the predictors of {counted(lag, 'row')} earlier.")
+        if y.count() < 2:
+            raise InputError(f"Only {counted(y.count(), 'row')} with {self.target!r} can be used.")
+        return without_rows(X, y.isna(), f"without {self.target!r}"), y.dropna()
 
     def settings(self, scale: bool | None, missing: str, screen: float | None) -> dict[str, Any]:
         """Coded files mix units, and their authors standardise and screen them."""

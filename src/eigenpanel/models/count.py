@@ -67,15 +67,20 @@ class Count(Result):
             spread = f"All {len(others)} other rules give {low}."
         else:
             spread = (
-                f"The {len(others)} other rules give {low} to {high}; {agreeing} of them agree."
+                f"The {len(others)} other rules give {low} to {high}; {agreeing or 'none'} of them agree."
             )
         share = self.explained_variance_ratio[: self.n_components].sum()
         kept = f"Keeping {counted(self.n_components, 'component')} explains {share:.1%}."
+        correlated = (
+            "More components beat random data, but they fade into the rest with no gap: they may "
+            "be weak factors, or noise that is correlated."
+        )
         return [
             f"Count for {sample_sentence(self._fitted)}.",
             *choice_sentences(self._fitted),
             *[kept] * (self.n_components > 0),
             spread,
+            *[correlated] * (self.by_rule["parallel"] > self.n_components + 1),
             *caveats(self._fitted),
         ]
 

@@ -47,9 +47,9 @@ def fit_by_rule(rules: Rules, rule: str, *, whole: bool = False) -> tuple[Fitted
     return fitted_of(sample, found, choice), found
 
 
-def shown_with(count: int, sample: Sample) -> int:
+def shown_with(count: int, sample: Sample, fewest: int = 6) -> int:
     """A count and the next few components, which are kept for comparison."""
-    return min(*sample.panel.shape, max(count + 3, 6))
+    return min(*sample.panel.shape, max(count + 3, fewest))
 
 
 def fitted_of(sample: Sample, found: Decomposition, choice: Choice | None) -> Fitted:

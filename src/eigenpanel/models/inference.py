@@ -41,6 +41,10 @@ class Inference(Result):
     _model: Regression
     _roots: Array  # (q, r, 1 + p), as in `core.sandwich`
 
+    @property
+    def model(self) -> Regression:
+        return self._model
+
     def table(self) -> pd.DataFrame:
         """Each coefficient in the units of the input, with its test and interval."""
         model = self._model

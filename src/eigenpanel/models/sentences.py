@@ -58,5 +58,5 @@ def _fill_sentences(fitted: Fitted, filled: Filled) -> list[str]:
     found = [f"Filled {counted(filled.cells, 'cell')} ({share:.1%}) {how}. {steps}"]
     if len(fitted.spectrum.squares):
         explained = 1 - filled.residuals.sum() / filled.squares.sum()
-        found.append(f"The components kept explain {explained:.1%} of the observed cells alone.")
+        found.append(f"On the observed cells alone, the components kept explain {explained:.1%}.")
     return found

@@ -44,7 +44,7 @@ def fit_by_validation(
     sample.moments()  # which notices gaps
     validation = _cross_validate(sample, *folds_for(cv, groups, data.given, kept), cap)
     sample.fill_gaps()
-    found = sample.decompose(shown := shown_with(validation.count, sample))
+    found = sample.decompose(shown := shown_with(validation.count, sample, 15))
     require_variance(sample, found)
     return fitted_of(sample, found, Choice("folds", validation.count, shown)), found, validation
 

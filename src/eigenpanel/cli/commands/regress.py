@@ -5,12 +5,42 @@ from typing import Any
 import click
 
 from eigenpanel.cli import options
-from eigenpanel.names import RULES
+from eigenpanel.names import ERRORS, RULES
 
 
-@click.command(epilog=options.example("regress prices.csv --target SPY --transform returns -k 3"))
+def _folds(ctx: click.Context, param: click.Parameter, value: str | None) -> int | str | None:
+    if value is None or value.lower() == "loo":
+        return value
+    if not value.isdecimal() or int(value) < 2:
+        raise click.BadParameter(f"{value!r} is not a number of folds from 2 up, or loo.")
+    return int(value)
+
+
+@click.command(
+    epilog=options.example("regress prices.csv --target SPY --transform returns --lag 1")
+)
 @click.option("--target", required=True, metavar="COL", help="The series to explain.")
-@options.components("all", RULES)
+@click.option(
+    "--lag",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="ROWS",
+    help="Use the predictors from this many rows earlier.",
+)
+@options.components("cv", RULES)
+@click.option(
+    "--cv", metavar="FOLDS", callback=_folds, help="A number of folds, or loo.  [default: 10]"
+)
+@click.option(
+    "--max-components", type=click.IntRange(min=0), metavar="K", help="The most that cv tries."
+)
+@click.option(
+    "--errors",
+    type=click.Choice([*ERRORS, "none"], case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="The kind of standard error. auto is classical for least squares, else the bootstrap.",
+)
 @click.option(
     "--scale/--no-scale",
     default=True,
@@ -22,7 +52,11 @@ from eigenpanel.names import RULES
 @options.cleaning
 @options.output
 def regress(
+    lag: int,
     n_components: float | str | None,
+    cv: int | str | None,
+    max_components: int | None,
+    errors: str,
     scale: bool,
     center: bool,
     missing: str,
@@ -33,14 +67,24 @@ def regress(
 ) -> None:
     """Regress one series on the principal components of the others.
 
-    With all components this is ordinary least squares. --no-center fits no intercept.
+    With -k all this is ordinary least squares. --no-center fits no intercept.
     """
     from eigenpanel.cli.loading import load
     from eigenpanel.cli.output import check_output, present
+    from eigenpanel.data.notes import noted
+    from eigenpanel.errors import InputError
     from eigenpanel.models.pcr import PCR
 
     check_output(output, source["files"])
     data = load(by_default="none", **source)
-    X, y = data.predictors_and_target()
-    model = PCR(n_components, center=center, **data.settings(scale, missing, screen))
-    present(model.fit(X, y), X, y, as_json, output)
+    X, y = data.predictors_and_target(lag)
+    settings = data.settings(scale, missing, screen)
+    model = PCR(n_components, center=center, cv=cv, max_components=max_components, **settings)
+    result: Any = model.fit(X, y)
+    try:
+        result = model if errors == "none" else model.inference(X, y, errors)
+    except InputError as error:
+        if errors != "auto":
+            raise
+        noted(X, f"Standard errors are left out. {error}")
+    present(result, X, y, as_json, output)

@@ -2,6 +2,16 @@
 
 from eigenpanel.report.plot.count import rules, scree
 from eigenpanel.report.plot.pca import loadings, scores
-from eigenpanel.report.plot.regression import fit
+from eigenpanel.report.plot.regression import coefficient_path, cv_error, fit, residuals, shares
 
-__all__ = ["fit", "loadings", "rules", "scores", "scree"]
+__all__ = [
+    "coefficient_path",
+    "cv_error",
+    "fit",
+    "loadings",
+    "residuals",
+    "rules",
+    "scores",
+    "scree",
+    "shares",
+]

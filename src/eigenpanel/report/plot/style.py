@@ -31,7 +31,7 @@ def colour(component: int) -> str:
 
 
 def legend_above(ax: Axes) -> None:
-    ax.legend(frameon=False, ncols=4, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    ax.legend(frameon=False, ncols=5, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
 
 
 def shortened(label: object) -> str:

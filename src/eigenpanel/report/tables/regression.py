@@ -1,11 +1,15 @@
 """The tables of a regression."""
 
+import numpy as np
 import pandas as pd
 
 from eigenpanel.errors import printable
-from eigenpanel.models.pcr import PCR
+from eigenpanel.models.inference import Inference
+from eigenpanel.models.pcr import PCR, pcr_of, regression_of
 from eigenpanel.report.tables.text import (
+    MOST_COMPONENTS,
     MOST_SERIES,
+    Format,
     TextTable,
     as_text,
     figures,
@@ -15,21 +19,43 @@ from eigenpanel.report.tables.text import (
 
 
 def pcr_tables(pcr: PCR) -> list[TextTable]:
-    return [coefficient_table(pcr), *([component_table(pcr)] if pcr.n_components_ else [])]
-
-
-def coefficient_table(pcr: PCR) -> TextTable:
     table = pd.DataFrame(pcr.coefficients())
-    footnote = ""
-    if len(table) > 5 * MOST_SERIES:
-        footnote = f"The first {5 * MOST_SERIES} of {len(table):,} coefficients."
-    formats = dict.fromkeys(map(printable, table.columns), figures)
+    formats: dict[str, Format] = dict.fromkeys(map(printable, table.columns), figures)
+    return [_coefficients(table, formats), *_component_tables(pcr)]
+
+
+def inference_tables(inference: Inference) -> list[TextTable]:
+    table = inference.table().drop(columns=["low", "high"])
+    formats: dict[str, Format] = {"Coefficient": figures, "Std. error": "{:z.4g}".format}
+    formats |= {"t": lambda t: f"{t:z.2f}" if abs(t) < 1e4 else f"{t:.0e}", "p": "{:.3f}".format}
+    if inference.model.is_least_squares:
+        table = table.drop(columns="least_squares")
+    else:
+        formats["Least squares"] = figures
+    return [_coefficients(table, formats), *_component_tables(pcr_of(inference.model))]
+
+
+def _coefficients(table: pd.DataFrame, formats: dict[str, Format]) -> TextTable:
+    most = 5 * MOST_SERIES
+    footnote = f"The first {most} of {len(table):,} coefficients." if len(table) > most else ""
     title = "Coefficients, in the units of the input"
-    return as_text(title, "Term", table[: 5 * MOST_SERIES], formats, footnote)
+    return as_text(title, "Term", table[:most], formats, footnote)
 
 
-def component_table(pcr: PCR) -> TextTable:
-    table = pcr.component_table().drop(columns="projection")
-    formats = {"Singular value": figures, "Coefficient": figures}
-    formats |= dict.fromkeys(("Share of X", "Share of y", "R-squared"), percent)
-    return leading_components("Regression on the components", table, formats)
+def _component_tables(pcr: PCR) -> list[TextTable]:
+    tables = []
+    if pcr.n_components_:
+        table = pcr.component_table().drop(columns="projection")
+        formats: dict[str, Format] = {"Singular value": figures, "Coefficient": figures}
+        formats |= dict.fromkeys(("Share of X", "Share of y", "R-squared"), percent)
+        tables.append(leading_components("Regression on the components", table, formats))
+    if (state := regression_of(pcr)).validation is not None:
+        errors = pd.DataFrame(np.sqrt(state.validation.errors), columns=state.target_labels)
+        best = (errors / errors.iloc[0]).fillna(0).pow(2).mean(axis=1).argmin()
+        marks = {best: "lowest", state.count: "chosen"}
+        shown = sorted({*errors.index[: MOST_COMPONENTS - 1], *marks, errors.index[-1]})
+        formats = {f"{printable(name)} ": figures for name in errors} | {"": str}
+        table = errors.loc[shown]
+        table.insert(table.shape[1], "", [marks.get(k, "") for k in shown], allow_duplicates=True)
+        tables.append(as_text("Held-out root mean squared error", "Components", table, formats))
+    return tables
