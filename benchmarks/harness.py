@@ -67,3 +67,13 @@ def relative_error(found: np.ndarray, right: np.ndarray) -> float:
 def scaled_error(found: np.ndarray, right: np.ndarray) -> float:
     """The largest, as a share of the largest value."""
     return float(np.abs(found - right).max() / np.abs(right).max())
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_cells(*names)
+    print_cells(*["---"] * len(names))
+
+
+def print_cells(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)

@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 import click
 from fits import fit_rows, has_rspectra
-from harness import Row
+from harness import Row, print_cells, print_header
 from interfaces import command_rows, frame_rows, model_rows
 from memory import memory_rows
 from threadpoolctl import threadpool_info
@@ -38,7 +38,7 @@ def main(only: tuple[str, ...], seed: int) -> None:
         if part == "memory":
             _print_memory(seed)
             continue
-        _print_header(
+        print_header(
             "Work", "Peer", "Ours", "Peer's", "Ratio", "Target", "Our error", "Peer's error"
         )
         for row in TIMED[part](seed):
@@ -52,7 +52,7 @@ def _print_timed(row: Row) -> None:
     ratio = row.theirs / row.ours
     target = "" if row.target is None else f"{row.target:.2g}{' missed' * (ratio < row.target)}"
     errors = (f"{error:.0e}" if error else "" for error in (row.error, row.peer_error))
-    _print_cells(
+    print_cells(
         row.work, row.peer, _time(row.ours), _time(row.theirs), f"{ratio:.2f}", target, *errors
     )
 
@@ -60,25 +60,15 @@ def _print_timed(row: Row) -> None:
 def _print_memory(seed: int) -> None:
     for i, (shape, shares, limit) in enumerate(memory_rows(seed)):
         if not i:
-            _print_header("Extra memory", "Limit", *shares)
+            print_header("Extra memory", "Limit", *shares)
         cells = (
             f"{share:.1%}{' missed' * (share > (limit or share))}" for share in shares.values()
         )
-        _print_cells(shape, f"{limit:.0%}" if limit else "", *cells)
+        print_cells(shape, f"{limit:.0%}" if limit else "", *cells)
 
 
 def _time(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
-
-
-def _print_header(*names: str) -> None:
-    print()
-    _print_cells(*names)
-    _print_cells(*["---"] * len(names))
-
-
-def _print_cells(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

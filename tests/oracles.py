@@ -71,3 +71,40 @@ def exact_least_squares(X, y):
         A = mpmath.matrix(np.c_[np.ones(len(X)), X].tolist())
         solution = mpmath.lu_solve(A.T * A, A.T * mpmath.matrix(list(y)))
         return np.array([float(value) for value in solution])
+
+
+def with_gaps(X, share, seed=0):
+    return np.where(np.random.default_rng(seed).random(np.shape(X)) < share, np.nan, X)
+
+
+def stock_watson(X, k, *, scale, center=True, steps=400):
+    """Fill with means; then standardise, fit at rank k and refill, over and over."""
+    gaps = np.isnan(X)
+    filled = np.where(gaps, np.nanmean(X, axis=0), X)
+    for _ in range(steps):
+        mean = filled.mean(axis=0) * center
+        deviation = np.sqrt(((filled - mean) ** 2).mean(axis=0)) if scale else 1
+        Z = (filled - mean) / deviation
+        V = np.linalg.eigh(Z.T @ Z)[1][:, -k:]
+        filled = np.where(gaps, Z @ V @ V.T * deviation + mean, X)
+    return filled
+
+
+def conditional_mean(row, mean, covariance):
+    """The row with its gaps filled, and the covariance of what was filled."""
+    m = np.isnan(row)
+    slopes = np.linalg.solve(covariance[np.ix_(~m, ~m)], covariance[np.ix_(~m, m)]).T
+    filled, unseen = row.copy(), np.zeros_like(covariance)
+    filled[m] = mean[m] + slopes @ (row - mean)[~m]
+    unseen[np.ix_(m, m)] = covariance[np.ix_(m, m)] - slopes @ covariance[np.ix_(~m, m)]
+    return filled, unseen
+
+
+def gaussian_em(X, steps=60):
+    """The maximum-likelihood mean and covariance, row by row."""
+    mean, covariance = np.nanmean(X, axis=0), np.diag(np.nanvar(X, axis=0))
+    for _ in range(steps):
+        rows, unseen = zip(*(conditional_mean(row, mean, covariance) for row in X), strict=True)
+        mean, covariance = np.mean(rows, axis=0), np.cov(rows, rowvar=False, ddof=0)
+        covariance += np.mean(unseen, axis=0)
+    return mean, covariance

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 from oracles import Draws, svd_pca, svd_pcr
 
+import eigenpanel as ep
 from eigenpanel.cli.main import main
 
 PRICES = pd.DataFrame(
@@ -139,3 +140,71 @@ def test_help_imports_no_heavy_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--transform" in result.stdout
     assert "click" in result.stderr and "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "counts"),
+    [
+        ("fred-md/2025-06.csv", "standardised and screened", (2, 9)),
+        ("fred-md/fred-qd-2020-04.csv", "codes of 248 series", (2, 9)),
+        ("yields/treasury-par-1990-2022.csv", "Took differences", (2, 4)),
+        ("yields/frb-h15.csv", "Took differences", (2, 4)),
+        ("french/49_Industry_Portfolios.csv", "stay as read", (1, 5)),
+        ("stocks/us20.csv", "simple returns", (1, 4)),
+        ("stocks/sp500-members-2013-2018.csv.gz", "(2017-04-14 and 2017-11-08)", (5, 25)),
+    ],
+)
+def test_real_files_need_no_options(data, name, said, counts):
+    result = run("pca", data / name, "--json")
+    fit = json.loads(result.stdout)
+    assert said in result.stderr and "Warning" not in result.stderr
+    assert counts[0] <= fit["n_components"] <= counts[1]
+    assert 0.15 < fit["explained_variance_ratio"][0] < 0.8 and fit["n_filled"] > 0
+
+
+def test_codes_reach_back_before_the_start(data):
+    options = "--start", "1960-03", "--end", "2014-12", "-k", "icp2", "--json"
+    fit = json.loads(run("pca", data / "fred-md/2015-05.csv", *options).stdout)
+    assert (fit["n_samples"], fit["n_components"], fit["n_filled"]) == (658, 8, 928)
+
+
+def test_the_defaults_take_returns_and_count(file):
+    fit = json.loads(run("pca", file, "--json").stdout)
+    assert_allclose(fit["explained_variance"], ep.PCA("auto").fit(RETURNS).explained_variance_)
+    mixed = json.loads(
+        run("pca", file, "--transform", "A=diff", "--exclude", "b", "-k", 3, "--json").stdout
+    )
+    expected = RETURNS.assign(a=PRICES["a"].diff()).drop(columns="b")
+    assert_allclose(mixed["explained_variance"], svd_pca(expected)[0])
+
+
+def test_noise_is_still_shown(tmp_path):
+    pd.DataFrame(Draws(1).N((100, 8))).add_prefix("s").to_csv(tmp_path / "noise.csv")
+    result = run("pca", tmp_path / "noise.csv", "-o", tmp_path / "noise.html")
+    assert "No factor stands clear" in result.stdout and "PC1 (noise)" in result.stdout
+    assert "PC1 (noise)" in (tmp_path / "noise.html").read_text(encoding="utf-8")
+
+
+def test_count(file):
+    found = json.loads(run("count", file, "--cv", "--json").stdout)
+    assert found["by_rule"] == ep.select_components(RETURNS, cv=True).by_rule
+    text = run("count", file, "-o", file.with_suffix(".html")).stdout
+    assert "Kaiser" in text and "at its cap" in text
+    assert "Chart: The rules" in file.with_suffix(".html").read_text(encoding="utf-8")
+
+
+def test_inspect_reads_standard_input():
+    text = "Title\ndate;a;b\n14.01.2024;1,5;\n13.01.2024;2,5;7\n"
+    found = json.loads(CliRunner().invoke(main, ["inspect", "-", "--json"], input=text).stdout)
+    assert (found["rows"], found["first"], found["missing"]) == (2, "2024-01-13", [0, 1])
+    assert "Skipped 1 line" in CliRunner().invoke(main, ["inspect", "-"], input=text).stdout
+
+
+def test_regress_with_a_lag_beside_least_squares(file):
+    command = "regress", file, "--target", "a", "--transform", "returns", "--lag", 2, "-k", 1
+    fit = json.loads(run(*command, "--errors", "hc1", "--json").stdout)
+    X, y = RETURNS.drop(columns="a")[:-2].to_numpy(), RETURNS["a"][2:].to_numpy()
+    assert_allclose(fit["params"], np.hstack(svd_pcr(X, y, 1, scale=True)))
+    assert_allclose(fit["least_squares"], np.hstack(svd_pcr(X, y, 3)))
+    text = run(*command[:-4], "-o", file.with_suffix(".html")).stdout
+    assert "Held-out root mean squared error" in text and "trained on the past" in text

@@ -122,3 +122,9 @@ def test_nist_certified_coefficients(data, name, scale):
     pcr = ep.PCR(None, center=0 in certified, scale=scale).fit(X, y)
     found = pcr.coefficients().to_numpy()[list(certified)]
     assert_allclose(found, list(certified.values()), rtol=10 ** -NIST_DIGITS[name])
+    errors = np.array(re.findall(r"^\s+B\d+\s+\S+\s+(\S+)", text, re.MULTILINE), float)
+    # An exact fit is certified with errors of zero, which have no relative accuracy.
+    sizes = errors if errors.any() else np.abs(found)
+    assert (
+        np.abs(pcr.inference(X, y).std_errors - errors) <= 10 ** -NIST_DIGITS[name] * sizes
+    ).all()

@@ -81,3 +81,14 @@ def test_the_fit_chart_pairs_rows_by_label(tmp_path):
     assert_allclose(points.get_xydata(), np.c_[pcr.predict(X), y])
     ep.write_report(pcr, tmp_path / "fit.html", data=X, target=y)
     assert "Chart: Fit" in (tmp_path / "fit.html").read_text(encoding="utf-8")
+
+
+def test_regression_figures_draw_the_models_numbers():
+    y = X.iloc[:, 0] + Draws(2).N(90)
+    pcr, whole, axes = ep.PCR().fit(X, y), ep.PCR(None).fit(X, y), Figure().subplots(4)
+    assert_allclose(ep.plot.cv_error(pcr, axes[0]).lines[0].get_ydata(), pcr.cv_mse_)
+    ends = [line.get_ydata()[-1] for line in ep.plot.coefficient_path(pcr, axes[1]).lines[:4]]
+    assert_allclose(np.sort(ends), np.sort(whole.coef_ * X.std()))
+    heights = [bar.get_height() for bar in ep.plot.shares(pcr, axes[2]).patches]
+    assert_allclose(heights, whole.component_table()[["x_share", "y_share"]].T.stack())
+    assert_allclose(ep.plot.residuals(pcr, X, y, axes[3]).lines[0].get_ydata(), y - pcr.predict(X))

@@ -18,21 +18,27 @@ def count_automatically(e: Eigenvalues) -> int:
     >>> count_automatically(Eigenvalues(np.array([5.1, 2.9, 0.6, 0.5, 0.5, 0.4]), 199, 6))
     2
     """
+    return max(_counts(e))
+
+
+def _counts(e: Eigenvalues) -> tuple[int, int]:
+    """The count by gaps in the spectrum, and the count by size alone."""
     m = len(e.values)
     if m < 2:
-        return 0
+        return 0, 0
     values = np.maximum(e.values / e.values.sum(), _ZERO) * e.p
     if (kept := _before_cliff(values, e)) == m:
-        return _last_clear(values, e)
+        # A thirtieth of the total, beyond one column's own part, is shared whatever the others do.
+        large = values > (1 + e.p / 30) * (1 + 1.15 * np.sqrt(e.p / e.degrees)) ** 2
+        return _last_clear(values, e), int(large.sum())
     # Either all before the cliff are factors, with next to no noise. Or a few columns or rows are
     # redundant, such as a total, and the others are factors on a floor of noise as usual.
-    tall = e.p == m
+    tall, rest = e.p == m, values[:kept]
     if kept <= (0.75 if tall else 0.5) * m:
-        return kept
-    rest = values[:kept]
-    count = count_automatically(Eigenvalues(rest, *((e.degrees, kept) if tall else (kept, e.p))))
+        return kept, 0
+    by_gaps, by_size = _counts(Eigenvalues(rest, *((e.degrees, kept) if tall else (kept, e.p))))
     no_floor = rest.var() / rest.mean() ** 2 > 0.3 + kept / max(e.degrees, e.p)
-    return kept if count == 0 and no_floor else count
+    return kept if no_floor and not by_gaps else by_gaps, by_size
 
 
 def _before_cliff(values: Array, e: Eigenvalues) -> int:
@@ -71,6 +77,4 @@ def _last_clear(values: Array, e: Eigenvalues) -> int:
     above_edge = (top > edge * mean) & beyond_one_column
     # With few columns even a small eigenvalue may be a factor, if a deep drop follows it.
     before_drop = (gap > 1 + 6 * wobble) & (gap > largest_gap / 2)
-    # A thirtieth of the total, beyond one column's own part, is shared whatever the others do.
-    plain = top > (1 + e.p / 30) * (1 + 1.15 * np.sqrt(e.p / e.degrees)) ** 2
-    return int((k * (above_edge | before_drop | plain)).max())
+    return int((k * (above_edge | before_drop)).max())

@@ -16,7 +16,7 @@ from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
 
-_FLOOR = 1e-11  # added to unit variances, so that collinear columns have a precision
+FLOOR = 1e-11  # added to unit variances, so that collinear columns have a precision
 _MAX_STEPS = 2000
 
 
@@ -62,7 +62,7 @@ def fill_gaussian(data: Observed, tolerance: float = 1e-9) -> Fill:
         def step(x: Array) -> Array:
             # Extrapolating a root cannot leave the positive definite matrices.
             mean, C = moments(x)
-            return np.append(mean, _root((C + prior * np.eye(p)) / (1 + prior), _FLOOR))
+            return np.append(mean, _root((C + prior * np.eye(p)) / (1 + prior), FLOOR))
 
         x = np.append(np.zeros(p), np.eye(p))
         x, steps, converged = fixed_point(step, x, tolerance, _MAX_STEPS)
@@ -148,7 +148,7 @@ def _batches(gaps: Flags) -> list[_Batch]:
 def _expect(D: Array, batches: list[_Batch], w: Array, covariance: Array) -> Array:
     """Fill the zeroed gaps of D in place. Returns the weighted sum of their covariances."""
     values, vectors = np.linalg.eigh(covariance)
-    K = (vectors / np.maximum(values, _FLOOR)) @ vectors.T
+    K = (vectors / np.maximum(values, FLOOR)) @ vectors.T
     p, pulls = len(K), D @ K
 
     def of_part(part: range) -> Array:

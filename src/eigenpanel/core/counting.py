@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from eigenpanel.core.arrays import EPS, Array
+from eigenpanel.core.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,17 +120,21 @@ def count_by_minka(eigenvalues: Array, n: float) -> int:
     if (rank := int(np.count_nonzero(eigenvalues))) < p or p == 1:
         return rank  # v = 0 there, so the evidence is infinite
     values = eigenvalues / eigenvalues[0]
-    evidence, log_prior, log_pairs = [], 0.0, 0.0
+    evidence, log_prior, log_pairs = {}, 0.0, 0.0
     for k in range(1, p):
         kept, newest, noise = values[:k], values[k - 1], values[k:].mean()
-        if newest - values[k] <= 16 * EPS:  # a tie makes |A| zero from here on
-            break
         half = (p - k + 1) / 2
         log_prior += gammaln(half) - half * np.log(np.pi) - np.log(2)
-        log_pairs += np.log(newest - values[k:]).sum() + np.log(1 / newest - 1 / kept[:-1]).sum()
+        # An exact tie would make |A| zero. It gets the gap that sampling would have opened.
+        gaps = np.abs(np.delete(values, k - 1) - newest)
+        tied = gaps <= 1e-12 * newest
+        gaps[tied] = newest / np.sqrt(n)
+        log_pairs += np.log(gaps).sum() - np.log(kept[:-1] * newest).sum()
+        if tied[k - 1]:  # no count may part equal eigenvalues
+            continue
         m = p * k - k * (k + 1) / 2
         log_det = log_pairs + (p - k) * np.log(1 / noise - 1 / kept).sum() + m * np.log(n)
         log_likelihood = -n / 2 * (np.log(kept).sum() + (p - k) * np.log(noise))
         volume = (m + k) / 2 * np.log(2 * np.pi) - log_det / 2 - k / 2 * np.log(n)
-        evidence.append(log_prior + log_likelihood + volume)
-    return 1 + int(np.argmax(evidence)) if evidence else 1
+        evidence[k] = log_prior + log_likelihood + volume
+    return max(evidence, key=evidence.__getitem__, default=1)

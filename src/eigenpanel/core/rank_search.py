@@ -1,15 +1,19 @@
-"""Count the factors of a table with gaps, by filling and counting in turn."""
+"""Count the factors of a table with gaps or trends."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import svdvals
 
 from eigenpanel.core.arrays import Array, Matrix, Positions
 from eigenpanel.core.auto import count_automatically
+from eigenpanel.core.conditional import FLOOR
+from eigenpanel.core.counting import Eigenvalues
 from eigenpanel.core.eigenvalues import correlation_eigenvalues
 from eigenpanel.core.gaps import Observed
 from eigenpanel.core.lowrank import fill_low_rank
+from eigenpanel.core.threads import own_threads
 from eigenpanel.core.trends import are_random_walks
 from eigenpanel.core.weights import RowWeights
 
@@ -23,11 +27,30 @@ def rank_by(count: Callable[[Array], int], data: Observed, *, scale: bool) -> tu
     The rank climbs from zero. Mean-filled gaps look like factors of their own, and a fill at too
     high a rank would carry its spare factors into the gaps, where they confirm themselves.
     """
-    rank, filled = 0, fill_low_rank(data, 0, scale=scale).values
-    while (found := count(filled)) > rank:
-        rank = min(found, rank + 1 + rank // 4)
-        filled = fill_low_rank(data, rank, scale=scale, start=filled, tolerance=_ROUGH).values
-    return rank, filled
+    low, rough, stride = 0, data.mean_filled, True
+    if not (found := count(rough)):
+        return 0, rough
+    while True:
+        rank = min(found, low + 1 + stride * (low // 4))
+        filled = fill_low_rank(data, rank, scale=scale, start=rough, tolerance=_ROUGH).values
+        if (again := count(filled)) > rank:
+            low, rough, found = rank, filled, again
+        elif rank > low + 1:  # the stride may have passed the first, so go back for single steps
+            stride = False
+        else:
+            return rank, filled
+
+
+def count_of_gaussian(data: Observed, root: Array) -> int:
+    """From the root of the scatter that EM expects, which is as sure as its sparsest column."""
+    seen, p = 1.0 - data.cells[1], len(root)
+    with own_threads():
+        shared = (seen.T * data.w) @ seen * (data.weights.effective_size / data.weights.total)
+    rows = 1 / np.mean(1 / np.maximum(shared, 4 * p), axis=0).max()
+    root = root[:, data.units.varies]
+    values = svdvals(root / np.linalg.norm(root, axis=0)) ** 2
+    values[values < 100 * FLOOR] = 0  # what EM adds to a singular covariance
+    return count_automatically(Eigenvalues(values, min(rows, data.weights.effective_size), p))
 
 
 def automatic_rank(data: Observed) -> tuple[int, Array]:

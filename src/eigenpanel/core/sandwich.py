@@ -7,10 +7,10 @@ do not cancel when the means are large.
 import numpy as np
 
 from eigenpanel.core.arrays import Array
+from eigenpanel.core.decompose import Decomposition
 from eigenpanel.core.plans import Recounted
 from eigenpanel.core.refits import Refits, Refitter
-from eigenpanel.core.regression import component_coefficients
-from eigenpanel.core.scaling import Scaling
+from eigenpanel.core.regression import component_coefficients, slope_terms
 
 
 def newey_west_lags(n: int) -> int:
@@ -37,15 +37,31 @@ def robust_root(meat: Array, bread: Array) -> Array:
     return (vectors * np.sqrt(np.maximum(values, 0))).T @ bread
 
 
-def bootstrap_coefficients(refitter: Refitter, plan: Recounted, scaling: Scaling) -> Array:
-    """Each draw's coefficients, (draws, q, 1 + p), with levels relative to the mean of [X Y]."""
-    p = refitter.X.shape[1]
+def bootstrap_roots(refitter: Refitter, plan: Recounted, whole: Decomposition) -> Array:
+    """For each target a root, (q, draws + 1, 1 + p), from refits of the first k of `whole`."""
+    p, k, scaling, vectors = (
+        refitter.X.shape[1],
+        refitter.count,
+        whole.scaling,
+        whole.spectrum.vectors,
+    )
+    gamma = component_coefficients(whole.projections, np.sqrt(whole.spectrum.squares))
+    terms = slope_terms(gamma[: k + 1], vectors[: k + 1], scaling.scale[:p])
 
-    def use(refits: Refits) -> Array:
+    def use(refits: Refits) -> tuple[Array, float]:
         gamma = component_coefficients(refits.projections, np.sqrt(refits.squares))
         slopes = gamma.swapaxes(1, 2) @ refits.vectors / refits.scale[:, None, :p]
         shift = (refits.origin - scaling.origin) + (refits.offset - scaling.offset)
         levels = shift[:, p:] - np.einsum("bqp,bp->bq", slopes, shift[:, :p])
-        return np.concatenate([levels[:, :, None], slopes], axis=2)
+        # Distances from the fit, not from the draws' mean, take in their bias as well.
+        moves = np.concatenate([levels[:, :, None], slopes - terms[:k].sum(axis=0)], axis=2)
+        return moves, float(((refits.vectors @ vectors[k : k + 1].T) ** 2).sum())
 
-    return np.concatenate(refitter.run(plan, use))
+    moves, leaks = zip(*refitter.run(plan, use), strict=True)
+    # A sample overstates the gap at the cut, so its draws swap the components on either side less
+    # often than the population may have. The swap is added, by how much of the first dropped
+    # component the draws take in. `benchmarks/coverage.py` shows the coverage that results.
+    swap = np.zeros((1, terms.shape[1], 1 + p))
+    if 0 < k < whole.spectrum.rank:
+        swap[0, :, 1:] = min(3 * sum(leaks) / len(plan), 0.5) * (terms[k] - terms[k - 1])
+    return np.concatenate([np.concatenate(moves) / np.sqrt(len(plan)), swap]).swapaxes(0, 1)

@@ -63,12 +63,9 @@ class Count(Result):
         others = {rule: count for rule, count in self.by_rule.items() if rule != "auto"}
         low, high = min(others.values()), max(others.values())
         agreeing = list(others.values()).count(self.n_components)
-        if low == high:
-            spread = f"All {len(others)} other rules give {low}."
-        else:
-            spread = (
-                f"The {len(others)} other rules give {low} to {high}; {agreeing or 'none'} of them agree."
-            )
+        spread = f"All {len(others)} other rules give {low}."
+        if low < high:
+            spread = f"The other rules give {low} to {high}; {agreeing or 'none'} of them agree."
         share = self.explained_variance_ratio[: self.n_components].sum()
         kept = f"Keeping {counted(self.n_components, 'component')} explains {share:.1%}."
         correlated = (

@@ -16,7 +16,7 @@ from eigenpanel.core.eigenvalues import correlation_eigenvalues
 from eigenpanel.core.gaps import Fill, Observed, screen_limits, screened
 from eigenpanel.core.lowrank import fill_low_rank
 from eigenpanel.core.moments import Moments, NotFiniteError, moments_of
-from eigenpanel.core.rank_search import automatic_rank, count_of_changes
+from eigenpanel.core.rank_search import automatic_rank, count_of_changes, count_of_gaussian
 from eigenpanel.core.threads import threads_for
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.data.cells import naming_bad_cells, require_finite
@@ -69,6 +69,10 @@ class Sample:
         if center and (count := count_of_changes(X, weights, order)) is not None:
             return AutomaticCount(count, True)
         if self.observed is not None:
+            if self.fill is not None and self.fill.expected and weights.effective_size > X.shape[1]:
+                return AutomaticCount(
+                    count_of_gaussian(self.observed, self.fill.expected[1]), False
+                )
             count, self.rough = automatic_rank(self.observed)
             return AutomaticCount(count, False)
         found = correlation_eigenvalues(X, weights, center=center, moments=moments)

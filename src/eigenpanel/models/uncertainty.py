@@ -7,7 +7,7 @@ from eigenpanel.core.decompose import Decomposition
 from eigenpanel.core.projection import project
 from eigenpanel.core.regression import component_coefficients, slope_terms
 from eigenpanel.core.sandwich import (
-    bootstrap_coefficients,
+    bootstrap_roots,
     long_run_scatter,
     newey_west_lags,
     robust_root,
@@ -61,8 +61,7 @@ def infer(
             roots = std[:, None, None] * bread
         elif method == "bootstrap":
             plan, block = how.plan(sample, Q[:, :4] * residuals[:, :1])
-            draws = bootstrap_coefficients(refitter_for(sample, fitted, r), plan, whole.scaling)
-            roots = (draws - draws.mean(axis=0)).swapaxes(0, 1) / np.sqrt(len(draws) - 1)
+            roots = bootstrap_roots(refitter_for(sample, fitted, r), plan, whole)
             detail = f" to {draws_sentence(how.draws, block)}"
         elif method == "hc1":
             terms = (Q * (np.sqrt(w * total / df) * e)[:, None] for e in residuals.T)
