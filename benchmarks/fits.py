@@ -1,15 +1,12 @@
 """Fitting, beside scikit-learn and R."""
 
-import shutil
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-from harness import Row, relative_error, seconds, simulated_returns
+from harness import Row, nearby, relative_error, seconds, simulated_returns
+from r_peers import has_r, run_r
 from sklearn.decomposition import PCA
 
 import eigenpanel as ep
@@ -39,23 +36,9 @@ FITS = (
 )
 
 
-@cache
-def has_rspectra() -> bool:
-    command = ["Rscript", "-e", "library(RSpectra)"]
-    return (
-        bool(shutil.which("Rscript"))
-        and not subprocess.run(command, capture_output=True).returncode
-    )
-
-
 def fit_rows(seed: int) -> Iterator[Row]:
-    """Seed 0 gives the listed shapes. Any other moves each side by up to a quarter."""
-    generator = np.random.default_rng(seed)
     for fit in FITS:
-        n, p = (
-            round(size * generator.uniform(0.75, 1.25)) if seed else size for size in (fit.n, fit.p)
-        )
-        yield from _compare(simulated_returns(n, p, seed), fit)
+        yield from _compare(simulated_returns(*nearby(seed, fit.n, fit.p), seed), fit)
 
 
 def _compare(X: np.ndarray, fit: Fit) -> Iterator[Row]:
@@ -71,16 +54,6 @@ def _compare(X: np.ndarray, fit: Fit) -> Iterator[Row]:
         best = min(range(1, len(solvers)), key=times.__getitem__)
         peer = f"scikit-learn {solvers[best]}"
         yield Row(work, peer, ours, times[best], fit.exact, error, errors[best])
-    if fit.r and has_rspectra():
-        theirs, *values = _run_rspectra(X, k)
-        yield Row(
-            work, "R RSpectra", ours, theirs, fit.r, error, relative_error(np.array(values), right)
-        )
-
-
-def _run_rspectra(X: np.ndarray, k: int | None) -> list[float]:
-    with tempfile.TemporaryDirectory() as folder:
-        np.ascontiguousarray(X.T).tofile(file := Path(folder, "matrix"))
-        command = ["Rscript", Path(__file__).with_name("rspectra.R"), file, *X.shape, k]
-        result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-    return [float(word) for word in result.stdout.split()]
+    if fit.r and has_r("RSpectra"):
+        theirs, values = run_r("svds", X, k)
+        yield Row(work, "R RSpectra", ours, theirs, fit.r, error, relative_error(values, right))

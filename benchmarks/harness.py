@@ -36,6 +36,12 @@ def simulated_returns(n: int, p: int, seed: int = 0) -> np.ndarray:
     return returns
 
 
+def nearby(seed: int, *sizes: int) -> list[int]:
+    """Seed 0 gives the sizes as listed. Any other moves each by up to a quarter."""
+    moves = np.random.default_rng([seed, *sizes]).uniform(0.75, 1.25, len(sizes))
+    return [round(size * move) if seed else size for size, move in zip(sizes, moves, strict=True)]
+
+
 def seconds(*calls: Callable[[], object]) -> list[float]:
     """The median time of each call. They take turns, so a drift in the machine hits all alike."""
     times: list[list[float]] = [[] for _ in calls]

@@ -10,19 +10,27 @@ import platform
 from importlib.metadata import version
 
 import click
-from fits import fit_rows, has_rspectra
+from fits import fit_rows
 from harness import Row, print_cells, print_header
 from interfaces import command_rows, frame_rows, model_rows
 from memory import memory_rows
+from r_peers import PACKAGES, has_r
+from refits import refit_rows
 from threadpoolctl import threadpool_info
 
-TIMED = {"fits": fit_rows, "models": model_rows, "frames": frame_rows, "commands": command_rows}
+TIMED = {
+    "fits": fit_rows,
+    "refits": refit_rows,
+    "models": model_rows,
+    "frames": frame_rows,
+    "commands": command_rows,
+}
 PARTS = [*TIMED, "memory"]
 
 
 @click.command(help=__doc__)
 @click.option("--only", type=click.Choice(PARTS), multiple=True, default=PARTS)
-@click.option("--seed", default=0, help="Other than 0: other data, and other shapes for the fits.")
+@click.option("--seed", default=0, help="Other than 0: other data, and nearby shapes.")
 def main(only: tuple[str, ...], seed: int) -> None:
     blas = {
         f"{i['internal_api']} {i.get('architecture', '')}"
@@ -31,8 +39,8 @@ def main(only: tuple[str, ...], seed: int) -> None:
     }
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn"))
     print(f"{os.cpu_count()} cores, {platform.machine()}, {', '.join(blas)}; {libraries}")
-    if "fits" in only and not has_rspectra():
-        print("R did not run: Rscript or its package RSpectra is not installed.")
+    if absent := [package for package in PACKAGES if not has_r(package)]:
+        print(f"These R peers do not run, for lack of Rscript or the package: {', '.join(absent)}.")
     wrong = []
     for part in only:
         if part == "memory":
@@ -49,8 +57,10 @@ def main(only: tuple[str, ...], seed: int) -> None:
 
 
 def _print_timed(row: Row) -> None:
-    ratio = row.theirs / row.ours
-    target = "" if row.target is None else f"{row.target:.2g}{' missed' * (ratio < row.target)}"
+    ratio = float(row.theirs / row.ours)
+    target = (
+        "" if row.target is None else f"{round(row.target, 2):g}{' missed' * (ratio < row.target)}"
+    )
     errors = (f"{error:.0e}" if error else "" for error in (row.error, row.peer_error))
     print_cells(
         row.work, row.peer, _time(row.ours), _time(row.theirs), f"{ratio:.2f}", target, *errors

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Flags, Floats
+from eigenpanel.core.arrays import Array, Flags, Floats, Positions
+from eigenpanel.core.lapack import bound
 from eigenpanel.core.threads import in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
 
@@ -14,7 +15,6 @@ Draw = Callable[[np.random.Generator], Floats]  # a table whose singular values 
 
 _MOST_DRAWS, _FEWEST_DRAWS = 200, 4
 _FLOPS = 2e10  # large matrices vary little from draw to draw, so they get fewer draws
-_DRAWS_PER_SEED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,28 +74,31 @@ class Noise:
         found = np.empty((draws, order))
 
         def of_part(part: range) -> None:
-            for block in part:  # seeded by block, so that the number of threads does not matter
-                generator = np.random.default_rng([seed, block])
-                out = found[block * _DRAWS_PER_SEED :][:_DRAWS_PER_SEED]
-                products = np.array([self._product(draw(generator)) for _ in out], np.float64)
-                out[:] = np.maximum(np.linalg.eigvalsh(products)[:, ::-1][:, :order], 0)
+            size = min(rows, p)
+            S, values, work = np.empty((size, size), order="F"), np.empty(size), np.empty(11 * size)
+            solve = bound("dsyev", b"N", b"L", size, S, size, values, work, len(work))
+            for number in part:  # each has its own seed, so the number of threads does not matter
+                S.T[:] = self._product(draw(np.random.default_rng([seed, number])))
+                solve()
+                found[number] = values[::-1][:order]
 
         with own_threads():
-            in_parts(of_part, -(-draws // _DRAWS_PER_SEED), draws * cost)
-        return found / found.sum(axis=1, keepdims=True)
+            in_parts(of_part, draws, draws * cost)
+        return np.maximum(found, 0) / found.sum(axis=1, keepdims=True)
 
     def _root(self, generator: np.random.Generator) -> Floats:
         """Bartlett's decomposition: the triangular root of a Gaussian table has chi variables on
         its diagonal and normal ones above it, so the cost does not grow with the rows."""
-        R = np.zeros(self._above.shape, np.float32)
-        R[self._above] = generator.standard_normal(np.count_nonzero(self._above), np.float32)
-        squares = generator.chisquare(float(self.degrees) - np.arange(self.order))
-        np.fill_diagonal(R, np.sqrt(squares))
-        return R / np.float32(self.degrees**0.5)
+        order, p = self.order, len(self.deviations)
+        R = np.zeros(order * p, np.float32)
+        R[self._above] = generator.standard_normal(len(self._above), np.float32)
+        squares = generator.chisquare(min(float(self.degrees), 1e30) - np.arange(order))
+        R[:: p + 1][:order] = np.sqrt(squares)
+        return R.reshape(order, p)
 
     @cached_property
-    def _above(self) -> Flags:
-        return ~np.tri(self.order, len(self.deviations), dtype=bool)
+    def _above(self) -> Positions:
+        return np.flatnonzero(~np.tri(self.order, len(self.deviations), dtype=bool))
 
     def _with_gaps(self, generator: np.random.Generator) -> Floats:
         seen = self._seen
@@ -122,9 +125,9 @@ class Noise:
         return draw
 
     def _product(self, B: Floats) -> Floats:
-        """The smaller product of B, whose columns have about unit length, in the data's units."""
+        """The smaller product of B, whose columns are equally long, in the data's units."""
         norms = np.sqrt(np.einsum("ij,ij->j", B, B)) if self.scaled else np.float32(1)
-        B = B * (self.deviations / np.maximum(norms, 1e-20))
+        B *= self.deviations / np.maximum(norms, 1e-20)
         if len(B) < B.shape[1]:
             return B @ B.T
         S = B.T @ B
