@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from eigenpanel.report import plot
     from eigenpanel.report.page import write_report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "PCA",
     "PCR",
