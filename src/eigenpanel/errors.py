@@ -12,6 +12,10 @@ class InputTypeError(InputError, TypeError):
     """An `InputError` about a value's type, which scikit-learn expects as a `TypeError`."""
 
 
+class NotOfferedError(InputError, AttributeError):
+    """A method that these options rule out. `hasattr` then says no, as scikit-learn expects."""
+
+
 class DataWarning(UserWarning):
     """The result is right, but something about the data deserves a look."""
 

@@ -40,7 +40,7 @@ BAD_TABLES = {
     "Reshape your data": X["a"],
     "not a rectangular table": [[1, 2], [3]],
     "must hold numbers": [["1", "x"], ["2", "y"]],
-    "sparse": scipy.sparse.csr_array(X),
+    r"NaN\) in column 1 at row 4\.": scipy.sparse.csr_array(with_cell(np.nan)),
     "lazy": pl.from_pandas(X).lazy(),
     "Every column of X is constant": X * 0 + 1,
     "too large to square": X * 1e200,

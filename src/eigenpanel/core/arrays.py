@@ -6,6 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+
+from eigenpanel.core.sparse import Sparse
 
 Array: TypeAlias = NDArray[np.float64]
 Floats: TypeAlias = NDArray[np.floating[Any]]  # float32 or float64, as the user gave it
@@ -41,11 +44,13 @@ class SideBySide:
         return np.concatenate(parts, axis=1, out=out)
 
 
-Matrix: TypeAlias = Floats | SideBySide
+Matrix: TypeAlias = Floats | SideBySide | Sparse
 
 
-def side_by_side(X: Matrix, Y: Array) -> SideBySide:
+def side_by_side(X: Matrix, Y: Array) -> SideBySide | Sparse:
     """The matrix [X Y], in float64."""
+    if isinstance(X, Sparse):
+        return Sparse(sparse.hstack([X.rows, sparse.csr_array(Y)], "csr", np.float64))
     groups = X.groups if isinstance(X, SideBySide) else (X,)
     return SideBySide((*groups, Y), np.dtype(np.float64))
 

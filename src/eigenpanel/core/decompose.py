@@ -15,11 +15,12 @@ from scipy.linalg.blas import dtrsm
 from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, side_by_side
 from eigenpanel.core.counting import count_for_share
 from eigenpanel.core.eigen import is_few, norm_beyond, top_eigenpairs
-from eigenpanel.core.implicit import implicit_eigenpairs, may_pay, sampled_norm_beyond
+from eigenpanel.core.implicit import Products, implicit_eigenpairs, may_pay, sampled_norm_beyond
 from eigenpanel.core.moments import Moments, moments_of
-from eigenpanel.core.products import add_product, product
+from eigenpanel.core.products import add_product, product, require_product_memory
 from eigenpanel.core.root import RESOLVED, refined_svd, root_by_cholesky, root_by_qr, svd_of_root
 from eigenpanel.core.scaling import Scaling, Standardized, standardized_moments
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.spectrum import Spectrum, complete_basis, sign_flips
 from eigenpanel.core.strips import combine_rows, gram_matrix, residual_squares
 from eigenpanel.core.threads import own_threads, threads_for
@@ -44,6 +45,12 @@ class _Job:
     scale: bool
     single: Flags | bool
     moments: Moments | None
+    rooted: bool = False  # whether [X Y] is a root of the scatter, already centred and weighted
+
+    @property
+    def projects(self) -> bool:
+        """Whether wide data are still to be centred."""
+        return self.center and not self.rooted
 
     @property
     def wide(self) -> bool:
@@ -55,6 +62,7 @@ class _Job:
         return self.X if self.Y is None else side_by_side(self.X, self.Y)
 
     def view(self, X: Matrix, scaling: Scaling, wide: bool) -> Standardized:
+        scaling = scaling.without_mean if self.rooted else scaling
         return Standardized(X, scaling, self.weights.roots, wide)
 
 
@@ -79,13 +87,15 @@ def decompose(
     targets: Array | None = None,
     single: Flags | bool = False,
     moments: Moments | None = None,
+    rooted: bool = False,
 ) -> Decomposition:
     """The leading terms of the SVD of X, centred, scaled and weighted. X is not modified.
 
     `wanted` is a count, or the share of the sum of squares to exceed. `targets` is (n, q).
     `single` marks the columns that have been through float32, if X itself is float64.
     `moments` of [X targets], diagonal if X is wide, save a pass. They are consumed.
-    Wide data must be an array. Raises `NotFiniteError` on NaN, infinity or overflow.
+    If `rooted`, [X targets] is not the rows but a root of those moments' scatter.
+    Wide data must not be `SideBySide`. Raises `NotFiniteError` on NaN, infinity or overflow.
 
     >>> from eigenpanel.core.weights import row_weights
     >>> X = np.array([[2.0, 0.0], [-2.0, 0.0], [0.0, 1.0], [0.0, -1.0]])
@@ -94,17 +104,20 @@ def decompose(
     (array([8.]), 2.0)
     """
     order, length = sorted(X.shape)
-    with threads_for(length, order, full=not is_few(wanted, order)):
-        return _solve(_Job(X, targets, weights, wanted, center, scale, single, moments))
+    few = is_few(wanted, order)
+    if not few:
+        require_product_memory(order, X.shape, copies=5 + length / order * (X.shape[0] == order))
+    with threads_for(length, order, full=not few):
+        return _solve(_Job(X, targets, weights, wanted, center, scale, single, moments, rooted))
 
 
 def _solve(job: _Job) -> Decomposition:
     X, targets, wanted = job.X, job.Y, job.wanted
-    plain = targets is None and job.moments is None
+    plain = job.moments is None and (targets is None or isinstance(X, Sparse))
     implicit = plain and isinstance(wanted, int) and wanted > 0 and may_pay(X, wanted)
     scaling, scatter = _first_pass(job, diagonal=job.wide or implicit)
     Z = job.view(X, scaling if targets is None else scaling[: X.shape[1]], job.wide)
-    most = possible_rank(job.weights, Z.scaling, center=job.center)
+    most = min(possible_rank(job.weights, Z.scaling, center=job.center), Z.order)
     if wanted == 0 or most == 0:
         nothing = _Terms(np.empty(0), np.empty((Z.order, 0)))
         if scatter is not None:
@@ -116,7 +129,7 @@ def _solve(job: _Job) -> Decomposition:
     pairs, S = implicit_eigenpairs(Z, count) if implicit else None, None
     if pairs is None:
         if job.wide:
-            S = gram_matrix(Z, center=job.center)
+            S = gram_matrix(Z, center=job.projects)
         else:
             scatter = _first_pass(job, diagonal=False)[1] if scatter is None else scatter
             assert scatter is not None
@@ -133,6 +146,9 @@ def _solve(job: _Job) -> Decomposition:
         if scatter is not None and targets is not None:  # u_i'y = v_i'Z'y / sigma_i
             projections = product(scatter[Z.order :, : Z.order], vectors).T
             projections /= np.sqrt(squares)[:, None]
+        elif targets is not None and not job.wide:
+            scores = np.array([*map(Products(Z).forward, vectors.T)]) / np.sqrt(squares)[:, None]
+            projections = product(scores, _centred_targets(job, scaling))
         if count == most:
             terms = _Terms(squares, vectors, 0.0, projections)
         else:
@@ -161,7 +177,8 @@ def _by_root(
     rough: tuple[Array, Array],
     count: int,
 ) -> _Terms:
-    order, projections = Z.order, None
+    order, length, projections = Z.order, max(Z.length, job.weights.distinct_rows), None
+    require_product_memory(order, job.X.shape, copies=12)
     # Regression keeps to a whole root: it needs the small components' directions to the last digit.
     refinable = job.Y is None and len(rough[0]) == order
     second_pass_is_cheap = refinable and Z.length < 20 * order
@@ -172,13 +189,14 @@ def _by_root(
         if R is None:
             R = root_by_qr(Z if job.wide else job.view(job.joint, scaling, wide=False))
         joint = R.shape[1] > order  # the root of [X Y] is [R Q'Y], which gives U'Y without U
-        U, sigma, Vt, error = svd_of_root(R[:, :order], Z.length, graded=joint)
+        U, sigma, Vt, error = svd_of_root(R[:, :order], length, graded=joint)
         projections = product(U.T, R[:, order:]) if joint else None
 
     # A term is zero if rounding explains it: ours, or that of the data when they were stored.
     # Terms above `promised` are reported as they are in any case.
     single = job.single | (job.X.dtype == np.float32)
-    sizes = Z.scaling.sum_squares + job.weights.total * (Z.scaling.mean * Z.scaling.gain) ** 2
+    means = scaling.mean[: job.X.shape[1]]
+    sizes = Z.scaling.sum_squares + job.weights.total * (means * Z.scaling.gain) ** 2
     sizes *= np.where(single, float(np.finfo(np.float32).eps), EPS) ** 2
     stored = 4 * np.sqrt(sizes.sum() / order if job.wide else (Vt**2 * sizes).sum(axis=1))
     promised = sigma[0] * (1e-3 if np.any(single) else 1e-6)
@@ -199,7 +217,7 @@ def _assemble(
     squares, vectors = np.zeros(count), np.empty((count, p))
     squares[:rank] = terms.squares
     if job.wide:
-        _right_vectors(Z, terms, out=vectors[:rank], center=job.center)
+        _right_vectors(Z, terms, out=vectors[:rank], center=job.projects)
     else:
         vectors[:rank] = terms.vectors.T
     varies = Z.scaling.varies
@@ -215,19 +233,26 @@ def _assemble(
     if job.Y is not None and rank:
         found = terms.projections
         if found is None:
-            found = product(
-                terms.vectors.T, job.view(job.Y, scaling[p:], wide=False).strip(slice(None))
-            )
+            found = product(terms.vectors.T, _centred_targets(job, scaling))
         projections[:rank] = found * flips[:rank]
     spectrum = Spectrum(squares, vectors, _remainder(Z, terms), terms.remainder_norm)
     return Decomposition(scaling, spectrum, projections, scatter)
+
+
+def _centred_targets(job: _Job, scaling: Scaling) -> Array:
+    assert job.Y is not None
+    return job.view(job.Y, scaling[job.X.shape[1] :], wide=False).strip(slice(None))
 
 
 def _right_vectors(Z: Standardized, terms: _Terms, out: Array, *, center: bool) -> None:
     """v_i' = u_i'Z / sigma_i."""
     if not len(out):
         return
-    combine_rows(Z, (terms.vectors / np.sqrt(terms.squares)).T, out, center=center)
+    weights = (terms.vectors / np.sqrt(terms.squares)).T
+    if isinstance(Z.X, Sparse):
+        out[:] = [*map(Products(Z).backward, weights)]
+    else:
+        combine_rows(Z, weights, out, center=center)
     if terms.squares[-1] < RESOLVED * terms.squares[0]:
         # Dividing by a small sigma has magnified the parts along earlier vectors. With
         # V V' = L L', the rows of L^-1 V are orthonormal again.

@@ -23,15 +23,25 @@ def as_eigenvalues(squares: Array, weights: RowWeights, p: int, *, center: bool)
 
 
 def correlation_eigenvalues(
-    X: Matrix, weights: RowWeights, *, center: bool, moments: Moments | None = None
+    X: Matrix,
+    weights: RowWeights,
+    *,
+    center: bool,
+    moments: Moments | None = None,
+    rooted: bool = False,
 ) -> Eigenvalues:
-    """`moments`, if at hand, are of X and perhaps further columns. They are left as they are."""
+    """`moments`, if at hand, are of X and perhaps further columns. They are left as they are.
+
+    `rooted` is as in `decompose`.
+    """
     n, p = X.shape
     with threads_for(max(n, p), min(n, p), full=False):
         moments = moments.copy() if moments else moments_of(X, weights.values, diagonal=n < p)
         scaling, scatter = standardized_moments(moments, weights, center=center, n_scaled=p)
         if scatter is None:
-            S = gram_matrix(Standardized(X, scaling[:p], weights.roots, wide=True), center=center)
+            own = scaling[:p].without_mean if rooted else scaling[:p]
+            Z = Standardized(X, own, weights.roots, wide=True)
+            S = gram_matrix(Z, center=center and not rooted)
         else:
             S = scatter[:p, :p]
         squares = eigvalsh(S, overwrite_a=True, check_finite=False, driver="evd")[::-1]

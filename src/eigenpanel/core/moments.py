@@ -13,7 +13,9 @@ from eigenpanel.core.products import (
     pass_cost,
     product_blocks,
     product_parts,
+    require_product_memory,
 )
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.threads import blocks, in_parts
 
 # Centring after multiplying loses log10(sum of squares about the origin / about the mean)
@@ -78,7 +80,11 @@ def moments_of(X: Matrix, weights: Array | None = None, *, diagonal: bool = Fals
 
     With `diagonal`, only each column's own sum of squares is kept, so nothing is p x p.
     """
+    if not diagonal:
+        require_product_memory(X.shape[1], X.shape, copies=3)
     with np.errstate(invalid="ignore", over="ignore"):
+        if isinstance(X, Sparse):
+            return _of_sparse(X, weights, diagonal)
         moments = _one_pass(X, weights, _nearby_origin(X, weights), diagonal)
         squares = moments.sum_squares
         about_origin = squares + moments.weight * moments.offset**2
@@ -87,6 +93,20 @@ def moments_of(X: Matrix, weights: Array | None = None, *, diagonal: bool = Fals
         if (about_origin > _MAX_CANCELLATION * squares).any():
             return _one_pass(X, weights, moments.mean, diagonal)
     return moments
+
+
+def _of_sparse(X: Sparse, weights: Array | None, diagonal: bool) -> Moments:
+    """A mostly zero column is near zero. The others are shifted, which at most doubles them."""
+    total = float(X.shape[0] if weights is None else weights.sum())
+    mostly_stored = X.sums(X.rows, weights, 0) > total / 2
+    origin = np.where(mostly_stored, X.sums(X.rows, weights, 1) / (total or 1.0), 0)
+    A = X.shifted(origin)
+    offset, products = X.sums(A, weights, 1) / (total or 1.0), X.sums(A, weights, 2)
+    if not np.isfinite(products.sum()):
+        raise NotFiniteError
+    if not diagonal:
+        products = (A.T @ (A if weights is None else A.multiply(weights[:, None]))).toarray("F")
+    return Moments(total, origin, offset, _add_outer(products, -total, offset))
 
 
 def _nearby_origin(X: Matrix, weights: Array | None) -> Array:

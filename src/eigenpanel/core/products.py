@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg.blas import dgemm, dgemv, dsyrk
 
 from eigenpanel.core.arrays import Array, column_major
+from eigenpanel.core.memory import require_memory
 from eigenpanel.core.threads import blocks, in_parts, on_own_threads
 
 T = TypeVar("T")
@@ -20,6 +21,14 @@ _FLOPS_PER_READ = 20  # fetching a cell from memory takes about as long as this 
 def pass_cost(length: int, width: int, flops_per_cell: float) -> float:
     """The cost in flops of one pass over a matrix."""
     return length * width * (flops_per_cell + _FLOPS_PER_READ)
+
+
+def require_product_memory(order: int, shape: tuple[int, int], copies: float) -> None:
+    require_memory(
+        copies * order**2,
+        f"Decomposing {shape[0]:,} rows of {shape[1]:,} columns",
+        "Use fewer columns, or ask for a small number of components of a sparse or Dask array.",
+    )
 
 
 def product_parts(task: Callable[[range], T], length: int, order: int) -> list[T]:

@@ -6,7 +6,8 @@ from eigenpanel.core.arrays import Floats, Matrix
 from eigenpanel.core.moments import NotFiniteError
 from eigenpanel.core.products import pass_cost
 from eigenpanel.core.scaling import Scaling
-from eigenpanel.core.threads import blocks, in_parts
+from eigenpanel.core.sparse import Sparse
+from eigenpanel.core.threads import blocks, in_parts, own_threads
 
 
 def project(X: Matrix, scaling: Scaling, W: Floats) -> Floats:
@@ -16,6 +17,11 @@ def project(X: Matrix, scaling: Scaling, W: Floats) -> Floats:
     """
     (n, p), k = X.shape, W.shape[1]
     dtype = np.result_type(X.dtype, W.dtype)
+    if isinstance(X, Sparse):
+        if not np.isfinite(X.rows.data).all():
+            raise NotFiniteError
+        with own_threads():
+            return (X.shifted(scaling.origin) @ W - scaling.offset @ W).astype(dtype, copy=False)
     out, W = np.empty((n, k), dtype), W.astype(dtype, copy=False)
     # The origin comes off before multiplying, where it is not zero. The offset is small beside
     # the data's spread, so its share can come off afterwards without cancelling.

@@ -13,6 +13,7 @@ from eigenpanel.core.counting import Eigenvalues
 from eigenpanel.core.eigenvalues import correlation_eigenvalues
 from eigenpanel.core.gaps import Observed
 from eigenpanel.core.lowrank import fill_low_rank
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.threads import own_threads
 from eigenpanel.core.trends import are_random_walks
 from eigenpanel.core.weights import RowWeights
@@ -70,6 +71,8 @@ def count_of_changes(X: Matrix, weights: RowWeights, order: Positions | None) ->
     """
     n, p = X.shape
     columns = slice(None, None, -(-p // _TREND_COLUMNS))
+    if isinstance(X, Sparse):  # levels are seldom zero
+        return None
     recent = X[max(0, n - _TREND_ROWS) :] if order is None else X[order[-_TREND_ROWS:]]
     if not are_random_walks(np.asarray(recent[:, columns], np.float64)):
         return None

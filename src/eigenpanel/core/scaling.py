@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, reusable
+from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, SideBySide, reusable
 from eigenpanel.core.moments import Moments
 from eigenpanel.core.weights import RowWeights
 
@@ -33,6 +33,11 @@ class Scaling:
     def gain(self) -> Array:
         """1 / scale, but zero for a constant column, whose deviations are only rounding."""
         return self.varies / self.scale
+
+    @property
+    def without_mean(self) -> "Scaling":
+        zero = np.zeros_like(self.origin)
+        return Scaling(zero, zero, self.scale, self.sum_squares)
 
     def __getitem__(self, columns: slice) -> "Scaling":
         fields = self.origin, self.offset, self.scale, self.sum_squares
@@ -98,7 +103,7 @@ class Standardized:
     def strip(self, part: slice, *, centred: bool = True) -> Array:
         """May be a view of X. Unless `centred`, the small offset of the mean is left in."""
         if self.wide:
-            assert isinstance(self.X, np.ndarray)
+            assert not isinstance(self.X, SideBySide)
             view, scaling, roots = self.X[:, part], self.scaling[part], self.roots
         else:
             view, scaling = self.X[part], self.scaling

@@ -6,15 +6,22 @@ import numpy as np
 from scipy.linalg.blas import dsymv, dsyr2
 
 from eigenpanel.core.arrays import Array
-from eigenpanel.core.products import add_product, pass_cost, product_blocks, product_parts
+from eigenpanel.core.products import (
+    add_product,
+    pass_cost,
+    product_blocks,
+    product_parts,
+    require_product_memory,
+)
 from eigenpanel.core.scaling import Standardized
 from eigenpanel.core.threads import blocks, in_parts
 
 
 def gram_matrix(Z: Standardized, *, center: bool) -> Array:
     """ZZ' of wide data."""
-    assert isinstance(Z.X, np.ndarray)
-    copied = not np.may_share_memory(Z.X, Z.strip(slice(8), centred=False))
+    require_product_memory(Z.order, Z.X.shape, copies=3)
+    first = Z.strip(slice(8), centred=False)
+    copied = not (isinstance(Z.X, np.ndarray) and np.may_share_memory(Z.X, first))
 
     def of_part(part: range) -> Array:
         total = None

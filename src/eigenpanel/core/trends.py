@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.arrays import Array, Flags, Positions
 
 FEWEST_VALUES = 8  # to judge a column by
 
@@ -24,21 +24,28 @@ def are_levels(X: Array) -> Flags:
     >>> are_levels(np.c_[steps, steps.cumsum()])
     array([False,  True])
     """
-    counts = np.count_nonzero(~np.isnan(X), axis=0)
-    return (counts >= FEWEST_VALUES) & (
-        roughness(X) < np.minimum(0.3 + 10 / np.maximum(counts, 1), 1)
-    )
+    return _smooth(np.count_nonzero(~np.isnan(X), axis=0), roughness(X))
 
 
 def are_random_walks(X: Array) -> bool:
+    counts, rough = np.count_nonzero(~np.isnan(X), axis=0), roughness(X)
+    with np.errstate(invalid="ignore"):
+        return bool(_smooth(counts, rough).any()) and mostly_wander(
+            counts, rough, roughness(np.diff(X, axis=0))
+        )
+
+
+def mostly_wander(counts: Positions, of_levels: Array, of_changes: Array) -> bool:
     """Whether most columns are levels whose changes are more than a flicker around a smooth path.
 
     Differencing white noise gives autocorrelation -1/2, and so roughness 3. Random walks give 2.
     """
-    levels = are_levels(X)
-    if 2 * levels.sum() <= X.shape[1]:
-        return False
-    return bool(np.mean(roughness(np.diff(X[:, levels], axis=0)) < 2.5) > 0.5)
+    levels = _smooth(counts, of_levels)
+    return bool(2 * levels.sum() > len(levels) and np.mean(of_changes[levels] < 2.5) > 0.5)
+
+
+def _smooth(counts: Positions, rough: Array) -> Flags:
+    return (counts >= FEWEST_VALUES) & (rough < np.minimum(0.3 + 10 / np.maximum(counts, 1), 1))
 
 
 def _mean(X: Array) -> Array:

@@ -1,4 +1,6 @@
-"""Targets and weights, matched to the rows of a panel by label."""
+"""Columns, targets and weights, matched by label."""
+
+import warnings
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -7,7 +9,7 @@ import pandas as pd
 from eigenpanel.data.convert import as_floats, as_panel
 from eigenpanel.data.order import DATE_KINDS, dates_of
 from eigenpanel.data.panel import Panel, row_name
-from eigenpanel.errors import InputError, counted
+from eigenpanel.errors import DataWarning, InputError, counted
 
 
 def as_columns(values: object, name: str) -> tuple[Panel, bool]:
@@ -60,3 +62,23 @@ def _shared_labels(panel: Panel, other: Panel) -> tuple[pd.Index | None, pd.Inde
         if ours is not None and theirs is not None:
             return ours, theirs
     return panel.own_index, other.own_index
+
+
+def matched_columns(panel: Panel, columns: pd.Index | None, count: int, owner: str) -> Panel:
+    """The panel with the `count` columns of a fit, in its order: by label if both have labels."""
+    if columns is not None and panel.columns is not None:
+        return panel.with_columns(columns)
+    if panel.shape[1] != count:
+        raise InputError(
+            f"X has {panel.shape[1]} features, but {owner} is expecting {count} features as input."
+        )
+    labels = panel.columns if columns is None else columns
+    if labels is not None and not labels.equals(pd.RangeIndex(count)):
+        if columns is None and set(labels) == set(range(count)):
+            return panel.with_columns(pd.RangeIndex(count))
+        if columns is None:
+            cause = f"X has feature names, but {owner} was fitted without feature names"
+        else:
+            cause = f"X does not have valid feature names, but {owner} was fitted with them"
+        warnings.warn(f"{cause}, so columns are matched by position.", DataWarning, 5)
+    return panel

@@ -8,6 +8,7 @@ import numpy as np
 from eigenpanel.core.arrays import Flags
 from eigenpanel.core.moments import NotFiniteError
 from eigenpanel.core.scaling import SMALLEST
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.threads import blocks
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import InputError, counted, listing
@@ -27,6 +28,10 @@ def require_finite(panel: Panel, name: str, *, gaps: bool = False) -> None:
     """Refuse infinite values and, unless there may be `gaps`, missing ones."""
     n, p = panel.shape
     bad, first = np.zeros(p, int), None
+    if isinstance(panel.values, Sparse):
+        if np.isfinite(panel.values.rows.data).all():
+            return
+        gaps = False  # filling them would make it dense
     for rows in blocks(range(n), p):
         found = np.isinf(panel.values[rows]) if gaps else ~np.isfinite(panel.values[rows])
         if found.any():
@@ -49,8 +54,12 @@ def require_finite(panel: Panel, name: str, *, gaps: bool = False) -> None:
 
 def refuse_underflow(panel: Panel, constant: Flags) -> None:
     """A column whose squares underflow would pass for a constant one."""
-    parts = blocks(range(panel.shape[0]), panel.shape[1])
-    sizes = np.max([np.abs(panel.values[rows][:, constant]).max(axis=0) for rows in parts], axis=0)
+    X, (n, p) = panel.values, panel.shape
+    if isinstance(X, Sparse):
+        sizes = X.sums(abs(X.rows), None, 1)[constant]
+    else:
+        parts = blocks(range(1 if isinstance(X, np.ndarray) and not X.strides[0] else n), p)
+        sizes = np.max([np.abs(X[rows][:, constant]).max(axis=0) for rows in parts], axis=0)
     if (tiny := (sizes > 0) & (sizes.astype(np.float64) < 1e20 * SMALLEST)).any():
         raise InputError(
             f"The values in {listing(panel.column_labels[constant][tiny])} are too small to "

@@ -7,9 +7,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from eigenpanel.core.arrays import Flags, Floats, Matrix, SideBySide
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.data.order import DATE_KINDS
 from eigenpanel.data.panel import Panel, refuse_duplicates
 from eigenpanel.errors import InputError, InputTypeError, listing
@@ -26,6 +27,10 @@ def as_panel(X: object, name: str = "X") -> Panel:
     """
     if isinstance(X, np.ndarray):
         panel = Panel(as_floats(X, name))
+    elif is_dask(X):
+        raise InputTypeError(f"This call needs {name} in memory. Pass {name}.compute().")
+    elif issparse(X):
+        panel = Panel(_from_sparse(X, name))
     elif isinstance(X, pd.DataFrame):
         panel = _from_pandas(X, name)
     elif isinstance(frame := _wrapped(X, name), nw.DataFrame):
@@ -50,10 +55,14 @@ def as_panel(X: object, name: str = "X") -> Panel:
     return panel
 
 
+def is_dask(X: object) -> bool:
+    return hasattr(X, "__dask_graph__")
+
+
 def as_floats(values: object, name: str) -> Floats:
     """An array of any shape: float32 stays, other numbers become float64."""
     if issparse(values):
-        raise InputTypeError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
+        raise InputTypeError(f"{name} is sparse, which only X may be. Pass {name}.toarray().")
     try:
         array = np.asarray(values)
     except (TypeError, ValueError) as error:
@@ -70,6 +79,16 @@ def as_floats(values: object, name: str) -> Floats:
     if np.ma.is_masked(values):
         array = np.where(np.ma.getmaskarray(values), np.nan, array)  # type: ignore[call-overload]
     return array
+
+
+def _from_sparse(X: Any, name: str) -> Matrix:
+    if X.ndim != 2:
+        return X.toarray()
+    rows = csr_array(X)
+    rows = csr_array((as_floats(rows.data, name), rows.indices, rows.indptr), rows.shape)
+    if not rows.has_canonical_format:
+        (rows := rows.copy()).sum_duplicates()
+    return Sparse(rows)
 
 
 def _from_pandas(frame: pd.DataFrame, name: str) -> Panel:

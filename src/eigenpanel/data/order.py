@@ -61,7 +61,7 @@ def ages(index: pd.Index | None, n_rows: int) -> Positions:
     return age if dates is None else age[np.argsort(oldest_first(dates))]
 
 
-def _usable_dates(index: pd.Index | None) -> pd.Index | None:
+def usable_dates(index: pd.Index | None) -> pd.Index | None:
     try:
         return dates_of(index)
     except InputError:  # labels that only start like dates
@@ -69,7 +69,7 @@ def _usable_dates(index: pd.Index | None) -> pd.Index | None:
 
 
 def is_dated(index: pd.Index | None) -> bool:
-    return _usable_dates(index) is not None
+    return usable_dates(index) is not None
 
 
 def time_order(index: pd.Index | None, *, strict: bool = True) -> Positions | None:
@@ -77,7 +77,13 @@ def time_order(index: pd.Index | None, *, strict: bool = True) -> Positions | No
 
     Repeated or missing dates are refused if `strict`, and otherwise count as no dates.
     """
-    dates = _usable_dates(index)
+    dates = usable_dates(index)
     if dates is None or (dates.is_monotonic_increasing and dates.is_unique):
         return None
     return oldest_first(dates) if strict or (dates.is_unique and not dates.hasnans) else None
+
+
+def span_of(index: pd.Index | None) -> pd.Index | None:
+    """The first and the last date."""
+    dates = usable_dates(index)
+    return None if dates is None else dates[[dates.argmin(), dates.argmax()]]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.core.arrays import Flags, Matrix, Positions, SideBySide
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.errors import InputError, listing
 
 
@@ -43,7 +44,13 @@ class Panel:
 
     def with_rows(self, rows: Positions) -> "Panel":
         index, own = (None if i is None else i[rows] for i in (self.index, self.own_index))
-        return replace(self, values=self.values[rows], index=index, own_index=own)
+        X = self.values
+        return replace(
+            self,
+            values=Sparse(X.rows[rows]) if isinstance(X, Sparse) else X[rows],
+            index=index,
+            own_index=own,
+        )
 
     def with_columns(self, columns: pd.Index) -> "Panel":
         """The same data with its columns, which must be exactly these, in this order."""
@@ -64,7 +71,7 @@ class Panel:
         if isinstance(values, SideBySide):
             values = SideBySide(tuple(values.groups[j] for j in positions), values.dtype)
         else:
-            values = np.take(values, positions, axis=1)
+            values = np.take(values[:], positions, axis=1)
         return replace(self, values=values, columns=columns)
 
 

@@ -1,6 +1,5 @@
 """What both estimators learn from a panel, and how new data are matched to it."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,10 +21,11 @@ from eigenpanel.core.projection import project
 from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.spectrum import Spectrum
 from eigenpanel.core.weights import RowWeights
+from eigenpanel.data.align import matched_columns
 from eigenpanel.data.cells import naming_bad_cells, require_finite
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.panel import Panel
-from eigenpanel.errors import DataWarning, InputError, listing
+from eigenpanel.errors import listing
 from eigenpanel.models.options import Settings
 from eigenpanel.names import RULES
 
@@ -75,7 +75,8 @@ class Fitted:
     notes: tuple[str, ...] = ()  # on what was screened and dropped
     limits: Array | None = None  # (2, p) of the screen
     filled: Filled | None = None
-    scatter: Array | None = None  # standardized, if later gaps are to get the Gaussian fill
+    scatter: Array | None = None  # of the standardized [X Y], if it is small beside the rows
+    span: pd.Index | None = None  # the first and last date, if the rows were weighted by age
 
     @property
     def n_columns(self) -> int:
@@ -141,24 +142,7 @@ class Fitted:
 
     def matched(self, X: object, owner: str) -> Panel:
         """New data, with the columns in the order of the fit."""
-        panel = as_panel(X)
-        if self.columns is not None and panel.columns is not None:
-            return panel.with_columns(self.columns)
-        if panel.shape[1] != self.n_columns:
-            raise InputError(
-                f"X has {panel.shape[1]} features, but {owner} is expecting {self.n_columns} "
-                "features as input."
-            )
-        labels = panel.columns if self.columns is None else self.columns
-        if labels is not None and not labels.equals(pd.RangeIndex(self.n_columns)):
-            if self.columns is None and set(labels) == set(range(self.n_columns)):
-                return panel.with_columns(self.column_labels)
-            if self.columns is None:
-                cause = f"X has feature names, but {owner} was fitted without feature names"
-            else:
-                cause = f"X does not have valid feature names, but {owner} was fitted with them"
-            warnings.warn(f"{cause}, so columns are matched by position.", DataWarning, 4)
-        return panel
+        return matched_columns(as_panel(X), self.columns, self.n_columns, owner)
 
     def project(self, panel: Panel, W: Floats) -> Floats:
         """(X - mean) W, with any gaps filled."""
@@ -183,8 +167,9 @@ class Fitted:
         if self.filled is not None:
             return self.filled.filler
         scaling, spectrum, settings = self.scaling, self.spectrum, self.settings
-        if self.scatter is not None:
-            return conditional_of(scaling, self.scatter, self.weights.total)
+        p = self.n_columns
+        if self.scatter is not None and settings.fill_method(self.weights.rows, p) == "gaussian":
+            return conditional_of(scaling, self.scatter[:p, :p], self.weights.total)
         if spectrum.remainder == 0:  # all the components would fit any cells, and predict nothing
             e = correlation_eigenvalues_of(scaling, spectrum, self.weights, center=settings.center)
             spectrum = spectrum.leading(count_automatically(e))
@@ -195,19 +180,26 @@ def component_labels(count: int) -> pd.Index:
     return pd.Index([f"PC{i + 1}" for i in range(count)], name="component")
 
 
-def fitted_state(estimator: object) -> Fitted:
-    fitted: Fitted | None = getattr(estimator, "_fitted", None)
-    if fitted is None:
-        raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")
-    return fitted
+def fitted_state(estimator: Any) -> Fitted:
+    try:
+        return estimator._fitted
+    except NotFittedError:  # of a stream that is still too short
+        raise
+    except AttributeError:
+        name = type(estimator).__name__
+        raise NotFittedError(f"This {name} is not fitted yet. Call fit first.") from None
 
 
 def set_input_attributes(estimator: object, fitted: Fitted) -> None:
+    cells = 0 if fitted.filled is None else fitted.filled.cells
+    vars(estimator).update(_fitted=fitted, n_filled_=cells, fill_rank_=fitted.fill_rank)
+    set_labels(estimator, fitted.columns, fitted.n_columns, fitted.n_rows)
+
+
+def set_labels(estimator: object, columns: pd.Index | None, n_columns: int, n_rows: int) -> None:
     """scikit-learn's record of the input. It has `feature_names_in_` for text labels only."""
     attributes = vars(estimator)
-    attributes.update(_fitted=fitted, n_features_in_=fitted.n_columns, n_samples_=fitted.n_rows)
-    filled = fitted.filled
-    attributes.update(n_filled_=filled.cells if filled else 0, fill_rank_=fitted.fill_rank)
+    attributes.update(n_features_in_=n_columns, n_samples_=n_rows)
     attributes.pop("feature_names_in_", None)
-    if fitted.columns is not None and fitted.columns.inferred_type == "string":
-        attributes["feature_names_in_"] = fitted.columns.to_numpy(dtype=object, copy=True)
+    if columns is not None and columns.inferred_type == "string":
+        attributes["feature_names_in_"] = columns.to_numpy(dtype=object, copy=True)

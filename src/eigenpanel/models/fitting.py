@@ -10,6 +10,7 @@ from eigenpanel.core.lowrank import LowRank
 from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.spectrum import Spectrum
 from eigenpanel.data.cells import refuse_underflow
+from eigenpanel.data.order import span_of
 from eigenpanel.errors import DataWarning, InputError, counted
 from eigenpanel.models.fitted import Choice, Filled, Fitted
 from eigenpanel.models.options import wanted_components
@@ -56,13 +57,13 @@ def fitted_of(sample: Sample, found: Decomposition, choice: Choice | None) -> Fi
     spectrum = found.spectrum if choice is None else found.spectrum.leading(choice.count)
     panel, weights, settings = sample.panel, sample.weights, sample.settings
     n, p = panel.shape
-    # A later row with gaps is filled as these would have been.
-    gaussian = sample.fill is None and settings.fill_method(weights.rows, p) == "gaussian"
+    # The scatter lets `partial_fit` go on, and later gaps get the Gaussian fill.
+    small = p <= 64 or (p <= 1000 and n >= 10 * p) or settings.missing == "gaussian"
     fitted = Fitted(
         scaling=found.scaling if sample.targets is None else found.scaling[:p],
         spectrum=spectrum,
         weights=weights if weights.values is None else weights.totals(),
-        weighted=weights.values is not None,
+        weighted=sample.weighted,
         columns=panel.columns,
         date_column=panel.date_column,
         n_rows=n,
@@ -73,7 +74,8 @@ def fitted_of(sample: Sample, found: Decomposition, choice: Choice | None) -> Fi
         notes=sample.notes,
         limits=sample.limits,
         filled=_filled(sample, found.scaling, spectrum),
-        scatter=found.scatter[:p, :p] if gaussian and found.scatter is not None else None,
+        scatter=found.scatter if small and sample.fill is None else None,
+        span=None if weights.decay is None else span_of(panel.index),
     )
     if fitted.dtype == np.float32:
         _require_single_range(fitted)
@@ -122,4 +124,4 @@ def warn_about(fitted: Fitted, *others: str | None) -> None:
             "fewer components, or drop the series with the fewest values."
         )
     for notice in filter(None, notices):
-        warnings.warn(notice, DataWarning, stacklevel=3)
+        warnings.warn(notice, DataWarning, stacklevel=5)

@@ -1,6 +1,7 @@
 """From the `cv` option to the rows that each fold trains and tests on."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
@@ -52,26 +53,33 @@ def folds_for(cv: Any, groups: object, given: Panel, kept: Positions) -> tuple[l
     return folds, counted(len(folds), "given fold")
 
 
-def _consecutive(wanted: int | None, index: pd.Index | None, n: int) -> tuple[list[Fold], str]:
-    """The folds of scikit-learn's `KFold` or, for dated rows, `TimeSeriesSplit`."""
-    dated = is_dated(index)
-    count = _count(wanted, n - dated, "rows")
+def consecutive_borders(cv: object, n: int, *, dated: bool) -> tuple[list[int], str]:
+    """Where scikit-learn's `KFold` or, for dated rows, `TimeSeriesSplit` cuts n rows."""
+    count = _count(None if cv is None else whole_number("cv", cv, 2), n - dated, "rows")
     if not dated:
-        parts = np.array_split(np.arange(n), count)
-        return [Fold(part, part, True) for part in parts], f"{count:,} consecutive folds"
+        borders = [i * (n // count) + min(i, n % count) for i in range(count + 1)]
+        return borders, f"{count:,} consecutive folds"
+    size = n // (count + 1)
+    description = f"{counted(count, 'fold')} in time order, each trained on the past"
+    return [0, *range(n - count * size, n + 1, size)], description
+
+
+def _consecutive(cv: int | None, index: pd.Index | None, n: int) -> tuple[list[Fold], str]:
+    borders, description = consecutive_borders(cv, n, dated=(dated := is_dated(index)))
+    if not dated:
+        return [
+            Fold(part, part, True) for part in np.split(np.arange(n), borders[1:-1])
+        ], description
     try:
         order = time_order(index)
     except InputError as error:
         raise InputError(f"{error} Or choose the folds with cv= or groups=.") from None
-    order, size = np.arange(n) if order is None else order, n // (count + 1)
+    order = np.arange(n) if order is None else order
     folds = [
-        Fold(
-            order[start : start + size],
-            *((order[start:], True) if 2 * start > n else (order[:start], False)),
-        )
-        for start in range(n - count * size, n, size)
+        Fold(order[low:high], order[low:] if 2 * low > n else order[:low], 2 * low > n)
+        for low, high in pairwise(borders[1:])
     ]
-    return folds, f"{counted(count, 'fold')} in time order, each trained on the past"
+    return folds, description
 
 
 def _by_group(wanted: int | None, labels: Positions) -> tuple[list[Fold], str]:

@@ -98,8 +98,8 @@ def wanted_components(n_components: object, panel: Panel, weights: RowWeights) -
     )
 
 
-def counts_of(sample_weight: object, panel: Panel) -> Array | None:
-    """`sample_weight` as one non-negative number per row of the panel."""
+def counts_of(sample_weight: object, panel: Panel, *, all_zero: bool = False) -> Array | None:
+    """`sample_weight` as one non-negative number per row. `all_zero` is allowed in a chunk."""
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):
@@ -115,9 +115,15 @@ def counts_of(sample_weight: object, panel: Panel) -> Array | None:
         raise InputError(
             f"sample_weight is negative at {where}. Weights count rows; use 0 or more."
         )
-    if not 0 < counts.max() < 1e100:
+    if not (all_zero or counts.any()) or counts.max() >= 1e100:
         raise InputError("sample_weight is zero for all rows, or above 1e100. Rescale it.")
     return counts
+
+
+def checked_half_life(half_life: object) -> float | None:
+    if half_life is None or _is_positive(half_life):
+        return None if half_life is None else float(half_life)
+    raise InputError(f"half_life must be a positive number of rows, not {half_life!r}.")
 
 
 def weights_for(panel: Panel, sample_weight: object, half_life: object = None) -> RowWeights:
@@ -125,13 +131,11 @@ def weights_for(panel: Panel, sample_weight: object, half_life: object = None) -
     if n < 2:
         raise InputError("X has only one row (1 sample), and a variance needs at least 2.")
     counts, decay = counts_of(sample_weight, panel), None
-    if half_life is not None:
-        if not _is_positive(half_life):
-            raise InputError(f"half_life must be a positive number of rows, not {half_life!r}.")
+    if (half_life := checked_half_life(half_life)) is not None:
         age = ages(panel.index, n)
         # Only ratios matter. Counting from the latest row in use keeps them from underflowing.
         age = np.maximum(age - (0 if counts is None else age[counts > 0].min()), 0)
-        decay = 0.5 ** (age / float(half_life))
+        decay = 0.5 ** (age / half_life)
     return enough_weight(row_weights(n, counts, decay))
 
 
@@ -144,6 +148,9 @@ def enough_weight(weights: RowWeights) -> RowWeights:
                 f"sample_weight sums to {total:g}. Weights count rows, so they must sum to more "
                 f"than 1. Rescale them to sum to the number of rows, {len(counts)}."
             )
-    if weights.decay is not None and not weights.effective_size > 1 + 1e-6:
-        raise InputError("half_life leaves the weight of one row. Use a longer one.")
+    if not weights.effective_size > 1 + 1e-6:
+        raise InputError(
+            "sample_weight or half_life leaves the weight of one row. Weights count rows, so they "
+            "must sum to more than 1. Rescale them, or use a longer half-life."
+        )
     return weights

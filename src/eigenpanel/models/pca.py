@@ -14,10 +14,12 @@ from eigenpanel.core.gaussian import Gaussian
 from eigenpanel.core.noise import noise_band
 from eigenpanel.core.rotation import rotate
 from eigenpanel.data.cells import naming_bad_cells, require_finite
-from eigenpanel.data.convert import as_panel
+from eigenpanel.data.convert import as_panel, is_dask
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import InputError, counted
 from eigenpanel.models.bootstrap import Bootstrap, bootstrap_pca
+from eigenpanel.models.chunks import Layout, Rule, chunk_of
+from eigenpanel.models.distributed import Blocks, map_rows, result_dtype
 from eigenpanel.models.fitted import Fitted, fitted_state, set_input_attributes
 from eigenpanel.models.fitting import fit_sample, warn_about
 from eigenpanel.models.options import (
@@ -30,14 +32,17 @@ from eigenpanel.models.options import (
     whole_number,
 )
 from eigenpanel.models.outliers import Outliers, find_outliers
+from eigenpanel.models.products_sample import ProductsSample, needs_products
 from eigenpanel.models.resampling import Resampling
 from eigenpanel.models.result import Summary, summarize
 from eigenpanel.models.sample import on_sample
 from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
+from eigenpanel.models.stream import Stream
+from eigenpanel.models.streaming import Streaming, feed, ready_sample, rule_for, stream_after_fit
 from eigenpanel.names import ROTATIONS, RULES
 
 
-class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class PCA(Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Exact principal components, with the interface of scikit-learn's `PCA`.
 
     Parameters
@@ -129,21 +134,60 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: object, y: object = None, sample_weight: object = None) -> Self:
         """Fit to X, one row per observation. `sample_weight` counts rows; `y` is ignored."""
+        if is_dask(X):
+            return self._fit_dask(Blocks.of(X, None, sample_weight))
         return self._fit(as_panel(X), sample_weight)
+
+    def partial_fit(self, X: object, y: object = None, sample_weight: object = None) -> Self:
+        """Add rows to those seen so far. The decomposition waits until a result is asked for."""
+        self._add(X, None, sample_weight)
+        return self
+
+    def fit_chunks(self, chunks: Iterable[Any]) -> Self:
+        """Fit afresh in one pass. Each chunk is X, or a tuple of `partial_fit`'s arguments."""
+        return self._solve(*feed(chunks, self._rule()))
 
     def fit_transform(self, X: object, y: object = None, sample_weight: object = None) -> Floats:
         """Fit to X and return its scores."""
+        if is_dask(X):
+            return self.fit(X, y, sample_weight).transform(X)
         panel = as_panel(X)
         return self._fit(panel, sample_weight)._scores(panel)
 
-    def _fit(self, panel: Panel, sample_weight: object) -> Self:
+    def _settings(self) -> Settings:
         require_flags(whiten=self.whiten)
         if self.rotation is not None:
             choice("rotation", self.rotation, ROTATIONS)
-        settings = Settings.checked(self.center, self.scale, self.missing, self.screen)
-        weights = weights_for(panel, sample_weight, self.half_life)
+        return Settings.checked(self.center, self.scale, self.missing, self.screen)
+
+    def _fit(self, panel: Panel, sample_weight: object) -> Self:
+        settings, weights = self._settings(), weights_for(panel, sample_weight, self.half_life)
         fitted, _ = on_sample(lambda s: fit_sample(s, self.n_components), panel, weights, settings)
+        return self._finish(fitted, None)
+
+    def _fit_dask(self, blocks: Blocks) -> Self:
+        if not needs_products(blocks, rule := self._rule(), self.n_components):
+            return self._solve(*blocks.segments(rule))
+        sample = ProductsSample.of(blocks, rule, self._settings())
+        return self._finish(fit_sample(sample, self.n_components)[0], None)
+
+    def _rule(self) -> Rule:
+        return rule_for("PCA", self.n_components, self._settings(), self.half_life)
+
+    def _resumed(self, rule: Rule, chunk: tuple[object, object, object]) -> Stream:
+        fitted = fitted_state(self)
+        chunk_of(
+            *chunk, rule, layout := Layout(fitted.columns, fitted.n_columns, fitted.date_column)
+        )
+        return stream_after_fit(fitted, rule, layout, None)
+
+    def _solve(self, stream: Stream | None) -> Self:
+        sample = ready_sample(stream, self._settings())
+        return self._finish(fit_sample(sample, self.n_components)[0], stream)
+
+    def _finish(self, fitted: Fitted, stream: Stream | None) -> Self:
         warn_about(fitted)
+        self._stream, self._stale = stream, False
         return self._adopt(fitted)
 
     def _adopt(self, fitted: Fitted) -> Self:
@@ -171,6 +215,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: object) -> Floats:
         """The scores of the rows of X, shape (n_samples, n_components)."""
+        if is_dask(X):
+            frozen, dtype = self._frozen(), result_dtype(X, fitted_state(self).dtype)
+            return map_rows(X, frozen._transform, dtype, self.n_components_)
+        return self._transform(X)
+
+    def _transform(self, X: object) -> Floats:
         return self._scores(fitted_state(self).matched(X, "PCA"))
 
     def _scores(self, panel: Panel) -> Floats:
@@ -387,6 +437,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
 

@@ -1,6 +1,8 @@
 """Principal component regression, with least squares as its all-component case."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -9,27 +11,40 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from eigenpanel.core.arrays import Array, Floats
-from eigenpanel.core.decompose import Decomposition
 from eigenpanel.core.regression import slope_path
 from eigenpanel.data.cells import refuse_underflow
-from eigenpanel.data.convert import as_panel
-from eigenpanel.errors import InputError, counted
-from eigenpanel.models.fitted import Fitted, fitted_state, set_input_attributes
-from eigenpanel.models.fitting import fit_sample, warn_about
+from eigenpanel.data.convert import as_panel, is_dask
+from eigenpanel.errors import NotOfferedError
+from eigenpanel.models.chunks import Layout, Rule, chunk_of, matched_targets
+from eigenpanel.models.distributed import Blocks, has_dates, map_rows, result_dtype
+from eigenpanel.models.fitted import fitted_state, set_input_attributes
+from eigenpanel.models.fitting import warn_about
+from eigenpanel.models.folds import consecutive_borders
 from eigenpanel.models.inference import Inference
 from eigenpanel.models.options import Settings, choice, counts_of, whole_number
 from eigenpanel.models.pca import pca_of
-from eigenpanel.models.regression import Regression
+from eigenpanel.models.products_sample import ProductsSample, needs_products
+from eigenpanel.models.regression import Regression, regress
 from eigenpanel.models.resampling import Resampling
 from eigenpanel.models.result import Summary, summarize
 from eigenpanel.models.sample import Sample, on_sample
+from eigenpanel.models.segments import count_rows, require_consecutive, validate_segments
+from eigenpanel.models.stream import Stream, merge_streams
+from eigenpanel.models.streaming import (
+    Segments,
+    Streaming,
+    feed,
+    ready_sample,
+    rule_for,
+    stream_after_fit,
+)
 from eigenpanel.models.targets import Paired, paired
 from eigenpanel.models.uncertainty import infer
-from eigenpanel.models.validation import Validation, fit_by_validation
+from eigenpanel.models.validation import Validation, validate_rows
 from eigenpanel.names import ERRORS
 
 
-class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class PCR(Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Regress a target on the leading principal components of X.
 
     With Z = U D V' the SVD of the centred and scaled X, the slopes with m components are the sum
@@ -111,28 +126,112 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         `sample_weight` counts rows. Cross-validation keeps the rows of each of `groups` together.
         """
-        settings = Settings.checked(self.center, self.scale, self.missing, self.screen)
+        if is_dask(X):
+            return self._fit_dask(X, y, sample_weight, groups)
+        settings = self._settings()
         data = paired(as_panel(X), y, gaps=settings.missing != "error")
+        layout = Layout(None, 0, None, data.targets.columns, data.targets.shape[1], data.one_target)
 
-        def work(sample: Sample) -> tuple[Fitted, Decomposition, Validation | None]:
-            if isinstance(self.n_components, str) and self.n_components.lower() == "cv":
-                return fit_by_validation(sample, data, self.cv, groups, self.max_components)
-            return *fit_sample(sample, self.n_components), None
+        def work(sample: Sample) -> Regression:
+            held_out = (
+                validate_rows(sample, data, self.cv, groups, self._cap) if self._validates else None
+            )
+            return regress(sample, self.n_components, held_out, layout, data.dtype)
 
-        weights = data.weights(sample_weight)
-        fitted, found, validation = on_sample(work, data.panel, weights, settings, data.Y)
-        if not (of_targets := found.scaling[fitted.n_columns :]).varies.all():
-            refuse_underflow(data.targets, ~of_targets.varies)
-        state = Regression(
-            fitted=replace(fitted, notes=(data.note, *fitted.notes)) if data.note else fitted,
-            of_targets=of_targets,
-            projections=found.projections,
-            target_names=data.targets.columns,
-            one_target=data.one_target,
-            dtype=np.result_type(fitted.dtype, data.dtype),  # float32 only if the target is too
-            validation=validation,
+        state = on_sample(work, data.panel, data.weights(sample_weight), settings, data.Y)
+        if not state.of_targets.varies.all():
+            refuse_underflow(data.targets, ~state.of_targets.varies)
+        if data.note:
+            state = replace(
+                state, fitted=replace(state.fitted, notes=(data.note, *state.fitted.notes))
+            )
+        return self._finish(state, None, data.note)
+
+    @property
+    def partial_fit(self) -> Callable[..., Self]:
+        """`partial_fit(X, y, sample_weight=None)` adds rows to those seen so far.
+
+        It is not offered with a cross-validated count, whose folds depend on the rows to come.
+        """
+        if self._validates:
+            raise NotOfferedError(
+                "partial_fit cannot cross-validate the count. Give n_components a number or "
+                "'auto', or pass a list of all the chunks to fit_chunks."
+            )
+        return self._partial_fit
+
+    def _partial_fit(self, X: object, y: object, sample_weight: object = None) -> Self:
+        self._add(X, y, sample_weight)
+        return self
+
+    def fit_chunks(self, chunks: Iterable[Any]) -> Self:
+        """Fit afresh to tuples (X, y) or (X, y, sample_weight).
+
+        A cross-validated count reads them twice, first to count the rows, so not from a generator.
+        """
+        rule = self._rule()
+        if not self._validates:
+            return self._solve(feed(chunks, rule)[0])
+        require_consecutive(self.cv, None)
+        n, dated = count_rows(chunks, rule)
+        return self._solve_folds(n, dated, lambda borders: feed(chunks, rule, borders))
+
+    def _fit_dask(self, X: object, y: object, sample_weight: object, groups: object) -> Self:
+        rule, blocks = self._rule(), Blocks.of(X, y, sample_weight, counted=self._validates)
+        if self._validates:
+            require_consecutive(self.cv, groups)
+            n = sum(blocks.lengths or [])
+            return self._solve_folds(
+                n, has_dates(X), lambda borders: blocks.segments(rule, borders)
+            )
+        if not needs_products(blocks, rule, self.n_components):
+            return self._solve(blocks.segments(rule)[0])
+        sample = ProductsSample.of(blocks, rule, self._settings())
+        return self._finish(
+            regress(sample, self.n_components, None, sample.layout, np.float64), None
         )
-        warn_about(fitted, data.note, state.collinear_notice)
+
+    def _solve_folds(self, n: int, dated: bool, summarise: Callable[[list[int]], Segments]) -> Self:
+        borders, description = consecutive_borders(self.cv, max(n, 2), dated=dated)
+        stream = reduce(merge_streams, segments := summarise(borders))
+        sample = ready_sample(stream, self._settings())
+        return self._solve(
+            stream, validate_segments(sample, segments, dated, description, self._cap)
+        )
+
+    def _solve(self, stream: Stream | None, held_out: Validation | None = None) -> Self:
+        sample = ready_sample(stream, self._settings())
+        layout, dtype = (
+            sample.stream.layout,
+            np.float32 if sample.stream.all_single[1] else np.float64,
+        )
+        return self._finish(regress(sample, self.n_components, held_out, layout, dtype), stream)
+
+    def _resumed(self, rule: Rule, chunk: tuple[object, object, object]) -> Stream:
+        state = regression_of(self)
+        fitted, targets = state.fitted, (state.target_names, len(state.slopes), state.one_target)
+        layout = Layout(fitted.columns, fitted.n_columns, fitted.date_column, *targets)
+        chunk_of(*chunk, rule, layout)
+        return stream_after_fit(fitted, rule, layout, state.of_targets)
+
+    def _settings(self) -> Settings:
+        return Settings.checked(self.center, self.scale, self.missing, self.screen)
+
+    def _rule(self) -> Rule:
+        return rule_for("PCR", self.n_components, self._settings(), None)
+
+    @property
+    def _validates(self) -> bool:
+        return isinstance(self.n_components, str) and self.n_components.lower() == "cv"
+
+    @property
+    def _cap(self) -> int | None:
+        cap = self.max_components
+        return None if cap is None else whole_number("max_components", cap, 0)
+
+    def _finish(self, state: Regression, stream: Stream | None, note: str | None = None) -> Self:
+        warn_about(state.fitted, note, state.collinear_notice)
+        self._stream, self._stale = stream, False
         return self._adopt(state)
 
     def _adopt(self, state: Regression) -> Self:
@@ -164,6 +263,9 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: object) -> Floats:
         """The fitted value of each row: (n_samples,), or (n_samples, n_targets)."""
         state = regression_of(self)
+        if is_dask(X):
+            shape = () if state.one_target else (len(state.slopes),)
+            return map_rows(X, self._frozen().predict, result_dtype(X, state.dtype), *shape)
         values = state.predictions(state.fitted.matched(X, "PCR"))
         return values[:, 0] if state.one_target else values
 
@@ -193,13 +295,10 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _paired(self, X: object, y: object) -> Paired:
         state = regression_of(self)
-        gaps, expected = state.fitted.settings.missing != "error", len(state.slopes)
+        gaps = state.fitted.settings.missing != "error"
         data = paired(state.fitted.matched(X, "PCR"), y, gaps=gaps)
-        if (count := data.targets.shape[1]) != expected:
-            raise InputError(f"The model has {counted(expected, 'target')}, but y has {count}.")
-        if count > 1 and data.targets.columns is not None and state.target_names is not None:
-            return replace(data, targets=data.targets.with_columns(state.target_names))
-        return data
+        targets = matched_targets(data.targets, state.target_names, len(state.slopes))
+        return replace(data, targets=targets)
 
     def inference(
         self,
@@ -273,6 +372,7 @@ class PCR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         # Components are chosen without looking at y, so the leading few may well miss it.
         tags.regressor_tags.poor_score = self.n_components not in (None, "cv")
+        tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
 

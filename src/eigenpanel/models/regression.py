@@ -13,9 +13,12 @@ from eigenpanel.core.regression import collinear_columns, component_coefficients
 from eigenpanel.core.scaling import Scaling
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import counted, listing
+from eigenpanel.models.chunks import Layout
 from eigenpanel.models.fitted import Fitted
+from eigenpanel.models.fitting import fit_sample
+from eigenpanel.models.sample import Sample
 from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
-from eigenpanel.models.validation import Validation
+from eigenpanel.models.validation import Validation, fit_validated
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,3 +126,20 @@ class Regression:
             self.collinear_notice,
         )
         return list(filter(None, sentences))
+
+
+def regress(
+    sample: Sample, n_components: object, held_out: Validation | None, layout: Layout, y_dtype: Any
+) -> Regression:
+    fitted, found = (
+        fit_sample(sample, n_components) if held_out is None else fit_validated(sample, held_out)
+    )
+    return Regression(
+        fitted=fitted,
+        of_targets=found.scaling[fitted.n_columns :],
+        projections=found.projections,
+        target_names=layout.target_names,
+        one_target=layout.one_target,
+        dtype=np.result_type(fitted.dtype, y_dtype),  # float32 only if the target is too
+        validation=held_out,
+    )

@@ -15,6 +15,7 @@ from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigenvalues import correlation_eigenvalues
 from eigenpanel.core.gaps import Fill, Observed, screen_limits, screened
 from eigenpanel.core.lowrank import fill_low_rank
+from eigenpanel.core.memory import require_memory
 from eigenpanel.core.moments import Moments, NotFiniteError, moments_of
 from eigenpanel.core.rank_search import automatic_rank, count_of_changes, count_of_gaussian
 from eigenpanel.core.threads import threads_for
@@ -79,6 +80,10 @@ class Sample:
         return AutomaticCount(count_automatically(found), False)
 
     @property
+    def weighted(self) -> bool:
+        return self.weights.values is not None
+
+    @property
     def fill_method(self) -> str | None:
         shape = self.weights.rows, self.panel.shape[1]
         return None if self.observed is None else self.settings.fill_method(*shape)
@@ -133,6 +138,10 @@ def on_sample(
     if settings.screen is None:
         with suppress(NotFiniteError):
             return work(sample)
+    if settings.missing != "error" or settings.screen is not None:
+        n, p = panel.shape
+        remedy = "Pass the rows in pieces to fit_chunks, with missing='drop'."
+        require_memory(5 * n * p, f"Screening or filling {n:,} rows of {p:,} columns", remedy)
     require_finite(panel, "X", gaps=settings.missing != "error")
     with naming_bad_cells(panel, gaps=True):
         return work(cleaned(sample))

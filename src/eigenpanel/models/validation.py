@@ -12,7 +12,6 @@ from eigenpanel.errors import InputError
 from eigenpanel.models.fitted import Choice, Fitted
 from eigenpanel.models.fitting import fitted_of, require_variance, shown_with
 from eigenpanel.models.folds import folds_for
-from eigenpanel.models.options import whole_number
 from eigenpanel.models.sample import Sample, cleaned
 from eigenpanel.models.targets import Paired
 
@@ -35,24 +34,30 @@ class Validation:
         )
 
 
-def fit_by_validation(
-    sample: Sample, data: Paired, cv: object, groups: object, cap: object
-) -> tuple[Fitted, Decomposition, Validation]:
-    cap = None if cap is None else whole_number("max_components", cap, 0)
+def validate_rows(
+    sample: Sample, data: Paired, cv: object, groups: object, cap: int | None
+) -> Validation:
     kept = np.arange(data.given.shape[0]) if data.rows is None else data.rows
     kept = kept if sample.kept is None else kept[sample.kept]
     sample.moments()  # which notices gaps
-    validation = _cross_validate(sample, *folds_for(cv, groups, data.given, kept), cap)
+    return _cross_validate(sample, *folds_for(cv, groups, data.given, kept), cap)
+
+
+def fit_validated(sample: Sample, validation: Validation) -> tuple[Fitted, Decomposition]:
     sample.fill_gaps()
     found = sample.decompose(shown := shown_with(validation.count, sample, 15))
     require_variance(sample, found)
-    return fitted_of(sample, found, Choice("folds", validation.count, shown)), found, validation
+    return fitted_of(sample, found, Choice("folds", validation.count, shown)), found
+
+
+def most_tried(cap: int | None, shape: tuple[int, int], fewest_rows: int, center: bool) -> int:
+    """Without a `cap`, every count that the smallest training set has."""
+    return min(shape[1], fewest_rows - center) if cap is None else min(cap, *shape)
 
 
 def _cross_validate(
     sample: Sample, folds: list[Fold], description: str, cap: int | None
 ) -> Validation:
-    """Without a `cap`, every count is tried that the smallest training set has."""
     (n, p), settings = sample.panel.shape, sample.settings
     w = np.ones(n) if sample.weights.values is None else sample.weights.values
     used = w > 0
@@ -62,7 +67,7 @@ def _cross_validate(
     if not (usable := (sizes > 0) & (weights > 0)).any():
         raise InputError("cv gives no fold with rows both to train and to test on.")
     folds = [fold for fold, use in zip(folds, usable, strict=True) if use]
-    most = min(p, int(sizes[usable].min()) - settings.center) if cap is None else min(cap, n, p)
+    most = most_tried(cap, (n, p), int(sizes[usable].min()), settings.center)
     if sample.observed is None and (
         settings.screen is None or settings.missing in ("drop", "error")
     ):
