@@ -53,7 +53,7 @@ class Loaded:
 def read(
     *, files: Sequence[str], columns: str | None, target: str | None = None, **options: Any
 ) -> pd.DataFrame:
-    chosen = None if columns is None else [*_names(columns), *filter(None, [target])]
+    chosen = None if columns is None else [*names_in(columns), *filter(None, [target])]
     return read_table(files, columns=chosen, **options)
 
 
@@ -70,7 +70,7 @@ def load(
     """`by_default` is the transform of the series that `transform` does not cover."""
     frame = read(target=target, **options)
     if exclude is not None:
-        frame = frame.drop(columns=matching_names(_names(exclude), list(frame.columns)))
+        frame = frame.drop(columns=matching_names(names_in(exclude), list(frame.columns)))
         if not frame.shape[1]:
             raise InputError("--exclude leaves no series.")
     if target is not None:
@@ -96,7 +96,7 @@ def load(
     return Loaded(frame, target, coded)
 
 
-def _names(text: str) -> list[str]:
+def names_in(text: str) -> list[str]:
     names = next(csv.reader([text.replace("\n", ",")], skipinitialspace=True), [])
     return [name for name in names if name]
 
@@ -106,7 +106,7 @@ def _transforms(
 ) -> tuple[dict[str, str], str]:
     """The kinds of the columns that were named, and the kind of the others."""
     named, others = {}, set()
-    for item in (item for text in given for item in _names(text)):
+    for item in (item for text in given for item in names_in(text)):
         column, _, kind = item.rpartition("=")
         if column:
             named[matching_names([column], columns)[0]] = kind.strip().lower()

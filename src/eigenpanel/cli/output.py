@@ -32,7 +32,12 @@ def check_output(output: str | None, sources: Sequence[str] = ()) -> None:
 
 
 def present(
-    result: Any, X: pd.DataFrame, y: pd.Series | None, as_json: bool, output: str | None
+    result: Any,
+    X: pd.DataFrame,
+    y: pd.Series | None,
+    as_json: bool,
+    output: str | None,
+    **extra: object,
 ) -> None:
     """The page is written first, so that a failure there prints no result."""
     notices = list(notes_of(X))
@@ -43,7 +48,7 @@ def present(
         notices.append(f"Wrote {output}.")
     for notice in notices:
         click.echo(printable(notice), err=True)
-    print_result(result, as_json, notes=notes_of(X))
+    print_result(result, as_json, notes=notes_of(X), **extra)
 
 
 def print_result(result: Any, as_json: bool, **extra: object) -> None:
