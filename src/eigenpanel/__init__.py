@@ -12,9 +12,12 @@ if TYPE_CHECKING:
     from eigenpanel.data.transforms import prepare
     from eigenpanel.errors import DataWarning, InputError
     from eigenpanel.io.table import read_table
+    from eigenpanel.models.backtest import backtest_risk
     from eigenpanel.models.count import select_components
+    from eigenpanel.models.curve import curve_pca
     from eigenpanel.models.pca import PCA
     from eigenpanel.models.pcr import PCR
+    from eigenpanel.models.risk import FactorRiskModel
     from eigenpanel.report import plot
     from eigenpanel.report.page import write_report
 
@@ -23,7 +26,10 @@ __all__ = [
     "PCA",
     "PCR",
     "DataWarning",
+    "FactorRiskModel",
     "InputError",
+    "backtest_risk",
+    "curve_pca",
     "plot",
     "prepare",
     "read_table",
@@ -36,7 +42,10 @@ _HOMES = {
     "PCA": "models.pca",
     "PCR": "models.pcr",
     "DataWarning": "errors",
+    "FactorRiskModel": "models.risk",
     "InputError": "errors",
+    "backtest_risk": "models.backtest",
+    "curve_pca": "models.curve",
     "plot": "report.plot",
     "prepare": "data.transforms",
     "read_table": "io.table",
