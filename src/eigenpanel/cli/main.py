@@ -7,10 +7,12 @@ import click
 
 from eigenpanel import __version__
 from eigenpanel.cli.commands.count import count
+from eigenpanel.cli.commands.curve import curve
 from eigenpanel.cli.commands.demo import demo
 from eigenpanel.cli.commands.inspect import inspect
 from eigenpanel.cli.commands.pca import pca
 from eigenpanel.cli.commands.regress import regress
+from eigenpanel.cli.commands.risk import risk
 from eigenpanel.errors import InputError, printable
 
 
@@ -31,10 +33,12 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         count,
+        curve,
         demo,
         inspect,
         pca,
         regress,
+        risk,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -8,16 +8,22 @@ from eigenpanel.models.inference import Inference
 from eigenpanel.models.inspection import Inspection
 from eigenpanel.models.pca import PCA
 from eigenpanel.models.pcr import PCR
+from eigenpanel.models.reviews import CurveReview, RiskReview
 from eigenpanel.report.tables.count import count_tables
+from eigenpanel.report.tables.curve import curve_review_tables
 from eigenpanel.report.tables.inspection import inspection_tables
 from eigenpanel.report.tables.pca import pca_tables
 from eigenpanel.report.tables.regression import inference_tables, pcr_tables
+from eigenpanel.report.tables.regression import pcr_tables
+from eigenpanel.report.tables.risk import risk_review_tables
 from eigenpanel.report.tables.text import TextTable
 
 _TABLES: dict[type, Callable[[Any], list[TextTable]]] = {
     PCA: pca_tables,
     PCR: pcr_tables,
     Inference: inference_tables,
+    RiskReview: risk_review_tables,
+    CurveReview: curve_review_tables,
     Count: count_tables,
     Inspection: inspection_tables,
 }

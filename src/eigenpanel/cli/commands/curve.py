@@ -1,0 +1,62 @@
+"""`eigenpanel curve`."""
+
+from typing import Any
+
+import click
+
+from eigenpanel.cli import options
+from eigenpanel.errors import InputError
+
+
+@click.command(epilog=options.example("curve yields.csv --start 2007 --fly 2s5s10s -o curve.html"))
+@click.option(
+    "--units",
+    type=click.Choice(["percent", "decimal", "bp"], case_sensitive=False),
+    default="percent",
+    show_default=True,
+    help="Of the yields in the file.",
+)
+@click.option("--fly", metavar="A,B,C", help="Factor-neutral weights on these tenors, or 2s5s10s.")
+@click.option(
+    "--dv01",
+    type=click.Path(exists=True, dir_okay=False),
+    help="A header, then a tenor and its key-rate DV01 on each line.",
+)
+@click.option("--window", type=int, help="Rows behind the z-scores.  [default: all]")
+@click.option("-k", "--components", "n_components", type=int, help="How many.  [default: 3]")
+@options.half_life
+@options.source("none")
+@options.output
+def curve(
+    units: str,
+    fly: str | None,
+    dv01: str | None,
+    window: int | None,
+    n_components: int | None,
+    half_life: float | None,
+    transform: tuple[str, ...],
+    as_json: bool,
+    output: str | None,
+    **source: Any,
+) -> None:
+    """Level, slope and curvature of a file of yields."""
+    from eigenpanel.cli.as_json import json_value
+    from eigenpanel.cli.loading import load, names_in
+    from eigenpanel.cli.output import check_output, present
+    from eigenpanel.io.holdings import read_holdings
+    from eigenpanel.models.curve import curve_pca
+    from eigenpanel.models.reviews import CurveReview
+
+    check_output(output, source["files"])
+    if {kind.lower() for kind in transform} - {"none", "auto"}:
+        raise InputError("curve takes levels and differences them itself. Leave --transform out.")
+    yields = load(transform=["none"], **source).frame
+    found = curve_pca(yields, units, n_components=n_components, half_life=half_life)
+    legs = names_in(fly) if fly and "," in fly else fly
+    review = CurveReview(
+        found,
+        found.rich_cheap(window),
+        None if legs is None else found.hedge_weights(legs),
+        None if dv01 is None else found.risk(read_holdings(dv01)),
+    )
+    present(review, yields, None, as_json, output, **json_value(found))

@@ -1,0 +1,23 @@
+"""A file with one number for each name, such as a portfolio's weights."""
+
+import pandas as pd
+
+from eigenpanel.data.order import is_dated
+from eigenpanel.errors import InputError, listing
+from eigenpanel.io.table import read_table
+
+
+def read_holdings(path: str) -> pd.Series:
+    """From a column of names and one of numbers, or from one row of numbers under the names."""
+    table = read_table(path)
+    unnamed = pd.api.types.is_integer_dtype(table.index)
+    if not (unnamed or is_dated(table.index)) and table.shape[1] == 1:
+        return table.iloc[:, 0]
+    if len(table) == 1:
+        return table.iloc[0]
+    if unnamed and table.shape[1] == 2:  # the names are numbers too: tenors, or Tokyo's tickers
+        return table.iloc[:, 1].set_axis([f"{name:.15g}" for name in table.iloc[:, 0]])
+    raise InputError(
+        f"{path} must have a header, a column of names and one column of numbers. Its columns of "
+        f"numbers are {listing(table.columns)}."
+    )

@@ -1,0 +1,102 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+from oracles import Draws
+
+import eigenpanel as ep
+from eigenpanel.cli.main import main
+
+NAMES = ["<script>", "$x_{$", "[red]c", "7203", "6758"]
+DAYS = pd.bdate_range("2020", periods=300, name="date")
+PRICES = pd.DataFrame(100 * np.exp(0.01 * Draws(0).F(300, 5, 1, 0.5).cumsum(axis=0)), DAYS, NAMES)
+YIELDS = (PRICES / 25).set_axis(["30Y", "1Y", "2Y", "5Y", "10Y"], axis=1)
+RETURNS = PRICES.pct_change()[1:]
+MODEL, CURVE = ep.FactorRiskModel().fit(RETURNS), ep.curve_pca(YIELDS)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    PRICES.to_csv("prices.csv")
+    YIELDS.to_csv("yields.csv")
+
+    def invoke(line, holdings=""):
+        Path("w.csv").write_text(holdings, "utf-8")
+        return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+    return invoke
+
+
+@pytest.mark.parametrize(
+    "text", ["asset,weight\n6758,0.7\n7203,0.3\n", "6758,[red]c,7203\n0.7,0,0.3\n"]
+)
+def test_risk_as_json(run, text):
+    found = json.loads(run("risk prices.csv --weights w.csv --backtest --json", text).stdout)
+    assert_allclose(found["exposures"], MODEL.exposures_)
+    assert_allclose(found["portfolio"]["volatility"], MODEL.risk([0, 0, 0, 0.3, 0.7]))
+    assert_allclose(found["backtests"][0]["returns"], ep.backtest_risk(RETURNS).returns)
+
+
+def test_risk_tables_and_page_keep_labels_as_text(run):
+    line = "risk prices.csv --benchmark w.csv --hedge 7203 --backtest -o r.html"
+    result = run(line, "asset,weight\n[red]c,1\n")
+    page = Path("r.html").read_text("utf-8")
+    for words in "Tracking error by asset", "[red]c", "LedoitWolf", "Weight to add", "daily":
+        assert words in result.stdout and words in page
+    assert "<script" not in page
+    assert max(len(row) for row in result.stdout.split("\n\n", 1)[1].splitlines()) <= 80
+
+
+def test_curve_receives_levels(run):
+    line = "curve yields.csv --fly 2s5s10s --dv01 w.csv"
+    found = json.loads(run(f"{line} --json", book := "tenor,dv01\n2,-500\n10,300\n").stdout)
+    assert_allclose(found["pca"]["components"], CURVE.pca.components_, atol=1e-9)
+    assert_allclose(list(found["hedge_weights"].values()), CURVE.hedge_weights([2, 5, 10]))
+    assert_allclose(found["risk"]["volatility"], CURVE.risk({2: -500, 10: 300}).volatility)
+    assert "Risk of the book" in run(f"{line} -o c.html", book).stdout
+    assert "Chart: Rich and cheap" in Path("c.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "message"),
+    [
+        ("risk prices.csv --weights w.csv", "asset,weight\nTSLA,1\n", "does not know 'TSLA'"),
+        ("risk prices.csv --weights prices.csv", "", "one column of numbers"),
+        ("risk prices.csv --transform none", "", "look like prices"),
+        ("curve yields.csv --units bp", "", "--units"),
+        ("curve yields.csv --transform diff", "", "takes levels"),
+        ("curve prices.csv", "", "Cannot read a maturity"),
+    ],
+)
+def test_bad_input(run, line, text, message):
+    result = run(f"{line} -o page.html", text)
+    assert result.exit_code == 1 and message in result.stderr
+    assert not result.stdout and not Path("page.html").exists()
+
+
+def test_every_result_has_a_page(tmp_path):
+    for result in (
+        MODEL,
+        ep.FactorRiskModel(0).fit(RETURNS),
+        MODEL.attribution(np.zeros(5)),
+        ep.backtest_risk(RETURNS),
+        ep.curve_pca(YIELDS.iloc[:, :2]),
+        CURVE.risk({2: 1}),
+    ):
+        ep.write_report(result, tmp_path / "page.html")
+        assert "<table>" in (tmp_path / "page.html").read_text("utf-8")
+        assert result.findings()[0] in result.summary()
+
+
+def test_figures_draw_the_results_numbers():
+    axes, parts = Figure().subplots(2), MODEL.attribution(np.ones(5))
+    heights = [bar.get_height() for bar in ep.plot.contributions(parts, axes[0]).patches]
+    assert_allclose(heights, parts.by_factor()["share"])
+    line = ep.plot.curve_shapes(CURVE, axes[1]).lines[1]
+    assert_allclose(line.get_xydata(), np.c_[CURVE.tenors, CURVE.shock("slope")])
