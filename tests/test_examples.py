@@ -53,6 +53,20 @@ def test_regression_example_on_real_prices(output_of, data):
         )
 
 
+def test_risk_example_hands_the_model_to_skfolio(output_of):
+    output = output_of("portfolio_risk.py")
+    assert "simulated" in output and "skfolio finds the model's own" in output
+
+
+def test_butterfly_example_simulates_without_a_file(output_of):
+    assert "simulated" in output_of("butterfly.py")
+
+
+def test_butterfly_example_on_the_treasury_curve(output_of, data):
+    output = output_of("butterfly.py", data / "yields/treasury-par-1990-2024.csv")
+    assert re.search(r"has [1-9]\d% less risk from level and slope", output)
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_documented_commands_run_on_simulated_files(command, tmp_path, monkeypatch):
     days = pd.bdate_range("2006-01-02", periods=600, name="date")
@@ -62,6 +76,8 @@ def test_documented_commands_run_on_simulated_files(command, tmp_path, monkeypat
     prices = pd.DataFrame(100 * levels, days, ["SPY", "QQQ", "IEF", "TLT", "GLD"])
     prices.to_csv("prices.csv")
     prices.to_parquet("prices.parquet")
+    Path("weights.csv").write_text("asset,weight\nQQQ,0.6\nTLT,0.3\nGLD,0.1\n", "utf-8")
+    Path("dv01.csv").write_text("tenor,dv01\n2Y,-500\n10Y,1200\n", "utf-8")
     result = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     assert len(result.stdout) > 200
