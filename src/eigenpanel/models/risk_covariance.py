@@ -10,9 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.risk_matrix import RiskMatrix
+from eigenpanel.data.align import matched_columns
 from eigenpanel.data.cells import require_finite
+from eigenpanel.data.convert import as_panel
 from eigenpanel.data.panel import Panel
-from eigenpanel.models.fitted import matched
 from eigenpanel.models.risk_fitting import RiskFit
 
 
@@ -65,7 +66,9 @@ class FactorCovariance(EmpiricalCovariance):
         return super().error_norm(comp_cov, *args, **options)
 
     def _matched(self, X: object, *, gaps: bool) -> Panel:
-        panel = matched(X, self._state.columns, self.n_features_in_, type(self).__name__)
+        panel = matched_columns(
+            as_panel(X), self._state.columns, self.n_features_in_, type(self).__name__
+        )
         require_finite(panel, "X", gaps=gaps)
         return panel
 

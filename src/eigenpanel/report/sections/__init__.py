@@ -5,9 +5,9 @@ from typing import Any
 
 from eigenpanel.models.backtest import Backtest
 from eigenpanel.models.count import Count
-from eigenpanel.models.inference import Inference
 from eigenpanel.models.curve import Curve
 from eigenpanel.models.curve_risk import CurveRisk
+from eigenpanel.models.inference import Inference
 from eigenpanel.models.pca import PCA
 from eigenpanel.models.pcr import PCR
 from eigenpanel.models.portfolio import PortfolioRisk
@@ -16,7 +16,6 @@ from eigenpanel.models.risk import FactorRiskModel
 from eigenpanel.report.sections.curve import book_sections, curve_review_sections, curve_sections
 from eigenpanel.report.sections.pca import count_sections, pca_sections
 from eigenpanel.report.sections.regression import inference_sections, pcr_sections
-from eigenpanel.report.sections.regression import pcr_sections
 from eigenpanel.report.sections.risk import (
     backtest_sections,
     model_sections,

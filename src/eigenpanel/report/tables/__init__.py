@@ -14,7 +14,6 @@ from eigenpanel.report.tables.curve import curve_review_tables
 from eigenpanel.report.tables.inspection import inspection_tables
 from eigenpanel.report.tables.pca import pca_tables
 from eigenpanel.report.tables.regression import inference_tables, pcr_tables
-from eigenpanel.report.tables.regression import pcr_tables
 from eigenpanel.report.tables.risk import risk_review_tables
 from eigenpanel.report.tables.text import TextTable
 
