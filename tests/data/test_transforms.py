@@ -155,3 +155,9 @@ def test_auto_names_exceptions_and_refuses_without_a_majority():
         ep.prepare(STOCKS.join(WALKS.diff().add_suffix("2")), "auto")
     with pytest.raises(ep.InputError, match="Column 'z' is 0 at 2020-01-08"):
         ep.prepare(STOCKS.assign(z=STOCKS["z"].mask(STOCKS.index == "2020-01-08", 0)), "auto")
+
+
+def test_a_daily_series_among_weekly_ones_keeps_its_days():
+    frame = pd.DataFrame(Draws(3).N((60, 20)), pd.bdate_range("2020-01-07", periods=60))
+    frame.loc[frame.index.day_of_week != 0, 1:] = np.nan
+    assert len(ep.prepare(frame, "none")) == 60

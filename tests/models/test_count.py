@@ -214,3 +214,28 @@ def test_results_are_frozen_and_bad_options_are_named():
         ep.PCA("bai-ng").fit(X)
     with pytest.raises(ep.InputError, match="'ed' needs more rows or columns"):
         ep.PCA("ed").fit(X[:, :4])
+
+
+@pytest.mark.parametrize(
+    ("half_life", "p"), [(60, 200), (126, 300), (60, 100), (20, 100), (40, 16)]
+)
+@pytest.mark.parametrize("k", [0, 3])
+def test_a_half_life_makes_no_factors_of_noise(half_life, p, k):
+    counts = [auto(Draws(seed).F(800, p, k, 0.5), half_life=half_life) for seed in range(10)]
+    assert counts.count(k) >= 8
+
+
+def test_shuffled_data_follow_the_weights():
+    for options in {"half_life": 30}, {"sample_weight": np.arange(2000) % 50 == 0}:
+        count = ep.select_components(
+            Draws(0).N((2000, 20)), scale=True, parallel="permutation", **options
+        )
+        assert count.by_rule["parallel"] == 0
+    wide = Draws(1).F(40, 100, 2, 1)
+    assert ep.select_components(wide, parallel="permutation", sample_weight=2).n_components == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_redundant_columns_or_rows_are_not_factors(seed):
+    F = Draws(seed).F
+    assert auto(np.tile(F(300, 30, 2, 1), 2)) == auto(np.repeat(F(30, 100, 2, 1), 3, axis=0)) == 2

@@ -211,3 +211,21 @@ def test_four_blanked_years_of_the_long_bond(data):
     peer = StatsmodelsPCA(X.to_numpy(), ncomp=3, missing="fill-em", standardize=False)
     ours = error(ep.PCA(3).fit(X).impute(X))
     assert ours < error(peer.projection) and ours < 0.3 * error(X.fillna(X.mean()))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_filling_does_not_hide_collinear_columns(seed):
+    N = Draws(seed).N
+    X = N((300, 3)) * [1, 50, 1]
+    X, y = np.c_[X, X[:, 0] + X[:, 1]], X[:, 0] + N(300)
+    with pytest.warns(ep.DataWarning, match="rank 3, not 4"):
+        expected = ep.PCR(None).fit(X, y)
+    X[:5, 0] = X[9:40, 3] = np.nan
+    with pytest.warns(ep.DataWarning, match="rank 3, not 4"):
+        assert_allclose(ep.PCR(None).fit(X, y).coef_, expected.coef_, atol=1e-4)
+    assert ep.PCA().fit(X).explained_variance_[3] == 0
+
+
+def test_a_screen_with_no_filling_refuses_a_wild_new_row():
+    with pytest.raises(ep.InputError, match="once screened"):
+        ep.PCA(1, screen=10, missing="error").fit(NARROW).transform(1e4 * NARROW[:1])

@@ -127,7 +127,12 @@ def test_collinear_columns_are_named_in_any_units(scale):
 
 def test_refusals():
     pcr = ep.PCR(2).fit(X, Y)
-    for arguments in (X, 2 * Y), (X[1:], Y[1:]), (X, Y, "hc1", np.full(90, 2)):
+    for arguments in (
+        (X, 2 * Y),
+        (X, Y.to_numpy()[::-1]),
+        (X[1:], Y[1:]),
+        (X, Y, "hc1", np.full(90, 2)),
+    ):
         with pytest.raises(ep.InputError, match="these data differ"):
             pcr.inference(*arguments)
     with pytest.raises(ep.InputError, match="'hac', 'bootstrap', not 'white'"):

@@ -144,3 +144,53 @@ def test_a_series_with_gaps_gets_a_wider_interval(missing):
 def test_bootstrap_refuses_other_data():
     with pytest.raises(ep.InputError, match="these data differ"):
         ep.PCA(2).fit(X).bootstrap(X[1:])
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "share"), [(60, 200, 0), (100, 100, 0), (400, 60, 0.4), (30, 8, 0)]
+)
+def test_outlier_limits_hold_for_new_rows(n, p, share):
+    crossed = []
+    for seed in range(10):
+        data = with_gaps(Draws(seed).F(n + 300, p, 3, 1), share, seed)
+        found = ep.PCA(3).fit(data[:n]).outliers(data[n:], level=0.9)
+        crossed.append(np.mean(found.q > found.q_limit))
+    assert np.mean(crossed) == pytest.approx(0.1, abs=0.05)
+    wide = Draws(0).N((40, 100))
+    assert ep.PCA().fit(wide[:20]).outliers(wide[20:]).q_limit == np.inf
+
+
+def test_shares_are_covered_although_filled_cells_have_no_noise():
+    loadings, covered = Draws(9).N((2, 60)), []
+    values = np.linalg.eigvalsh(loadings.T @ loadings + 4 * np.eye(60))
+    for seed in range(12):
+        N = Draws(seed).N
+        data = with_gaps(N((200, 2)) @ loadings + 2 * N((200, 60)), 0.3, seed)
+        low, high = (
+            ep.PCA(2).fit(data).bootstrap(data, draws=40).explained_variance_ratio_interval[0]
+        )
+        covered.append(low < values[-1] / values.sum() < high)
+    assert sum(covered) >= 9
+
+
+def test_draws_that_lack_a_series_or_have_no_weight():
+    data = pd.DataFrame(
+        with_gaps(Draws(10).F(90, 30, 2, 1), 0.05), pd.date_range("2020", periods=90)
+    )
+    data.iloc[3:, 0], data[1] = np.nan, np.where(data[1].isna(), np.nan, np.arange(90) == 7)
+    assert np.isfinite(ep.PCA(2).fit(data).bootstrap(data, draws=20).components_interval).all()
+    data, weights = (
+        pd.DataFrame(Draws(11).F(900, 3, 1, 1), pd.date_range("2020", periods=900)),
+        np.arange(900) >= 840,
+    )
+    found = ep.PCA(1).fit(data, None, weights).bootstrap(data, weights, draws=50)
+    assert_allclose(
+        found.components_interval,
+        ep.PCA(1).fit(data[840:]).bootstrap(data[840:], draws=50).components_interval,
+    )
+
+
+def test_the_components_of_a_regression_with_gaps_have_intervals():
+    data = with_gaps(X, 0.05)
+    pca = ep.PCR(2).fit(data, X["a"].to_numpy()).pca_
+    assert_allclose(pca.bootstrap(data, draws=20).components, pca.components_)

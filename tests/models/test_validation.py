@@ -5,7 +5,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from oracles import Draws, svd_pcr, with_gaps
-from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, ShuffleSplit, TimeSeriesSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    ShuffleSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
 
 import eigenpanel as ep
 
@@ -198,3 +205,16 @@ def test_very_few_rows(n):
 def test_bad_folds(cv, message):
     with pytest.raises(ep.InputError, match=message):
         ep.PCR(cv=cv).fit(*problem())
+
+
+def test_splitters_see_the_target_and_groups_go_by_date():
+    X, y = problem()
+    classes = (y > np.median(y)).astype(float)
+    expected = pooled(X, classes, StratifiedKFold(3).split(X, classes), 6)
+    assert_allclose(ep.PCR(cv=StratifiedKFold(3)).fit(X, classes).cv_mse_, expected)
+    frame = pd.DataFrame(X, pd.date_range("2020", periods=80)).assign(y=y, group=np.arange(80) // 5)
+    fits = (
+        ep.PCR(cv=4).fit(f.iloc[:, :6], f["y"], groups=f["group"])
+        for f in (frame, frame.sample(frac=1, random_state=0))
+    )
+    assert_allclose(*(fit.cv_mse_ for fit in fits))

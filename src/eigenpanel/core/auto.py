@@ -9,6 +9,7 @@ from eigenpanel.core.arrays import Array
 from eigenpanel.core.counting import Eigenvalues
 
 _ZERO = 1e-13  # of the total
+_SHORTEST_FLOOR = 4
 _CLIFF = 5.0  # a drop by this factor, late in the spectrum, is not left to chance
 
 
@@ -26,7 +27,7 @@ def _counts(e: Eigenvalues) -> tuple[int, int]:
     m = len(e.values)
     if m < 2:
         return 0, 0
-    values = np.maximum(e.values / e.values.sum(), _ZERO) * e.p
+    values = np.maximum(e.values / e.total, _ZERO) * e.p
     if (kept := _before_cliff(values, e)) == m:
         # A thirtieth of the total, beyond one column's own part, is shared whatever the others do.
         large = values > (1 + e.p / 30) * (1 + 1.15 * np.sqrt(e.p / e.degrees)) ** 2
@@ -34,11 +35,14 @@ def _counts(e: Eigenvalues) -> tuple[int, int]:
     # Either all before the cliff are factors, with next to no noise. Or a few columns or rows are
     # redundant, such as a total, and the others are factors on a floor of noise as usual.
     tall, rest = e.p == m, values[:kept]
-    if kept <= (0.75 if tall else 0.5) * m:
+    if kept < 0.3 * m:
         return kept, 0
     by_gaps, by_size = _counts(Eigenvalues(rest, *((e.degrees, kept) if tall else (kept, e.p))))
+    many_vanish = kept <= (0.75 if tall else 0.5) * m
+    if by_gaps and (kept - by_gaps >= _SHORTEST_FLOOR or not many_vanish):
+        return by_gaps, by_size
     no_floor = rest.var() / rest.mean() ** 2 > 0.3 + kept / max(e.degrees, e.p)
-    return kept if no_floor and not by_gaps else by_gaps, by_size
+    return kept if many_vanish or no_floor else 0, by_size
 
 
 def _before_cliff(values: Array, e: Eigenvalues) -> int:
@@ -59,7 +63,7 @@ def _last_clear(values: Array, e: Eigenvalues) -> int:
     k = np.arange(1, min(m - 1, max(2, m // 2)) + 1)
     top, r = values[k - 1], m - k
     # The r smaller ones are taken as noise: their mean, and their spread relative to it.
-    mean = values[::-1].cumsum()[::-1][k] / r
+    mean = (values[::-1].cumsum()[::-1][k] + e.beyond / e.total * e.p) / r
     spread = np.sqrt(np.maximum((values**2)[::-1].cumsum()[::-1][k] / r / mean**2 - 1, 0))
     white = np.sqrt(r / np.maximum(max(e.degrees, e.p) - k, r))  # the spread of white noise
     wobble = white / r ** (2 / 3)  # the scale on which its largest eigenvalue varies

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.arrays import EPS, Array, Flags, Positions
 from eigenpanel.core.fixed_point import fixed_point
 from eigenpanel.core.gaps import Fill, Observed, Units
 from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
 
-FLOOR = 1e-11  # added to unit variances, so that collinear columns have a precision
+FLOOR = 1e-9  # added to unit variances, so that collinear columns have a precision
 _MAX_STEPS = 2000
 
 
@@ -62,13 +62,16 @@ def fill_gaussian(data: Observed, tolerance: float = 1e-9) -> Fill:
         def step(x: Array) -> Array:
             # Extrapolating a root cannot leave the positive definite matrices.
             mean, C = moments(x)
-            return np.append(mean, _root((C + prior * np.eye(p)) / (1 + prior), FLOOR))
+            root, smallest = _root((C + prior * np.eye(p)) / (1 + prior), FLOOR)
+            result = np.append(mean, root)
+            # A move within the rounding of the precision matrix is no move.
+            return x if np.abs(result - x).max() < EPS / smallest else result
 
         x = np.append(np.zeros(p), np.eye(p))
         x, steps, converged = fixed_point(step, x, tolerance, _MAX_STEPS)
         mean, C = moments(x)
         R, means = np.zeros((p, len(units.mean))), units.mean.copy()
-        R[:, units.varies] = _root(C) * np.sqrt(total) * units.deviation[units.varies]
+        R[:, units.varies] = _root(C)[0] * np.sqrt(total) * units.deviation[units.varies]
         means[units.varies] += mean * units.deviation[units.varies]
         root = x[p:].reshape(p, p)
         model = Conditional(units, x[:p], root @ root.T)
@@ -105,9 +108,11 @@ def _prior_share(data: Observed) -> float:
     return max(0.0, p - float(usable) / 4) / 2 / size
 
 
-def _root(C: Array, floor: float = 0) -> Array:
+def _root(C: Array, floor: float = 0) -> tuple[Array, float]:
+    """The symmetric root, and the smallest eigenvalue."""
     values, vectors = np.linalg.eigh(C)
-    return (vectors * np.sqrt(np.maximum(values, floor))) @ vectors.T
+    values = np.maximum(values, floor)
+    return (vectors * np.sqrt(values)) @ vectors.T, float(values[0])
 
 
 def _patterns(gaps: Flags) -> tuple[Positions, Positions]:

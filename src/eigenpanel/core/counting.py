@@ -16,6 +16,7 @@ class Eigenvalues:
     degrees: float  # the effective number of rows, less one if they are centred
     p: int  # the columns that vary
     center: bool = True
+    beyond: float = 0.0  # the sum of any more, as rows with little weight give
 
     @property
     def n(self) -> float:
@@ -26,9 +27,13 @@ class Eigenvalues:
         return int(np.count_nonzero(self.values))
 
     @property
+    def total(self) -> float:
+        return float(self.values.sum()) + self.beyond
+
+    @property
     def tails(self) -> Array:
         """Entry k is what k components leave unexplained."""
-        return self.values[::-1].cumsum()[::-1]
+        return self.values[::-1].cumsum()[::-1] + self.beyond
 
 
 def count_for_share(eigenvalues: Array, share: float) -> int:
@@ -44,12 +49,12 @@ def count_for_share(eigenvalues: Array, share: float) -> int:
 
 def count_by_kaiser(e: Eigenvalues) -> int:
     """Those above a column's mean variance, which is one for correlations (Kaiser, 1960)."""
-    return int(np.count_nonzero(e.values > e.values.sum() / e.p * (1 + 1e-10)))
+    return int(np.count_nonzero(e.values > e.total / e.p * (1 + 1e-10)))
 
 
 def count_by_edge(e: Eigenvalues) -> int:
     """Those above the Marchenko-Pastur edge for white noise with the columns' mean variance."""
-    edge = e.values.sum() / e.p * (1 + np.sqrt(e.p / e.degrees)) ** 2
+    edge = e.total / e.p * (1 + np.sqrt(e.p / e.degrees)) ** 2
     return int(np.count_nonzero(e.values > edge))
 
 
@@ -81,7 +86,7 @@ def count_by_ratio(e: Eigenvalues, cap: int, *, growth: bool) -> int:
 
     Their mock eigenvalue, the sum over log m, comes first so that zero can win.
     """
-    values = np.append(e.values.sum() / np.log(len(e.values)), e.values)
+    values = np.append(e.total / np.log(len(e.values)), e.values)
     if growth:  # log(V(k-1) / V(k)) = log(1 + l_k / V(k))
         values = np.log1p(values[: cap + 2] / e.tails[: cap + 2])
     return int(np.argmax(values[: cap + 1] / values[1 : cap + 2]))

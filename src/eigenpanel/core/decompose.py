@@ -45,6 +45,7 @@ class _Job:
     scale: bool
     single: Flags | bool
     moments: Moments | None
+    doubt: Array | float = 0.0
     rooted: bool = False  # whether [X Y] is a root of the scatter, already centred and weighted
 
     @property
@@ -87,12 +88,14 @@ def decompose(
     targets: Array | None = None,
     single: Flags | bool = False,
     moments: Moments | None = None,
+    doubt: Array | float = 0.0,
     rooted: bool = False,
 ) -> Decomposition:
     """The leading terms of the SVD of X, centred, scaled and weighted. X is not modified.
 
     `wanted` is a count, or the share of the sum of squares to exceed. `targets` is (n, q).
     `single` marks the columns that have been through float32, if X itself is float64.
+    `doubt` is each column's error from filling, over its spread. Smaller terms count as zero.
     `moments` of [X targets], diagonal if X is wide, save a pass. They are consumed.
     If `rooted`, [X targets] is not the rows but a root of those moments' scatter.
     Wide data must not be `SideBySide`. Raises `NotFiniteError` on NaN, infinity or overflow.
@@ -108,7 +111,9 @@ def decompose(
     if not few:
         require_product_memory(order, X.shape, copies=5 + length / order * (X.shape[0] == order))
     with threads_for(length, order, full=not few):
-        return _solve(_Job(X, targets, weights, wanted, center, scale, single, moments, rooted))
+        return _solve(
+            _Job(X, targets, weights, wanted, center, scale, single, moments, doubt, rooted)
+        )
 
 
 def _solve(job: _Job) -> Decomposition:
@@ -198,8 +203,9 @@ def _by_root(
     means = scaling.mean[: job.X.shape[1]]
     sizes = Z.scaling.sum_squares + job.weights.total * (means * Z.scaling.gain) ** 2
     sizes *= np.where(single, float(np.finfo(np.float32).eps), EPS) ** 2
+    sizes += job.doubt**2 * Z.scaling.sum_squares
     stored = 4 * np.sqrt(sizes.sum() / order if job.wide else (Vt**2 * sizes).sum(axis=1))
-    promised = sigma[0] * (1e-3 if np.any(single) else 1e-6)
+    promised = sigma[0] * (1e-3 if np.any(single) or np.any(job.doubt) else 1e-6)
     real = np.flatnonzero(sigma > np.minimum(error + stored, promised))
     real = real[: possible_rank(job.weights, Z.scaling, center=job.center)]
 

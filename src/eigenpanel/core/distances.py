@@ -1,10 +1,9 @@
 """How far rows lie from a fit, along its components and off them, and how far is too far."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy.special import chdtri, fdtri
+from scipy.special import betaincinv, fdtri
 
 from eigenpanel.core.arrays import Array, Flags, Floats, Positions
 from eigenpanel.core.products import pass_cost
@@ -45,32 +44,30 @@ def row_distances(
     return t2, q, culprits
 
 
-def t2_limit(k: int, degrees: int, level: float) -> float:
-    """For a new row: k (n - 1)(n + 1) / (n (n - k)) times the F(k, n - k) quantile."""
-    if not k:
-        return 0.0
-    n, rest = degrees + 1, max(degrees + 1 - k, 1)
-    return float(k * (n - 1) * (n + 1) / (n * rest) * fdtri(k, rest, level))
+def t2_limit(k: int, degrees: float, level: float, *, own: bool) -> float:
+    """By the beta distribution for the fit's `own` rows, and by F(k, n - k) for new ones."""
+    n, rest = degrees + 1, degrees - k
+    if not k or (own and rest <= 0):
+        return np.inf if k else 0.0
+    if own:
+        return float(degrees**2 / n * betaincinv(k / 2, rest / 2, level))
+    return float(k * degrees * (n + 1) / (n * max(rest + 1, 1)) * fdtri(k, max(rest + 1, 1), level))
 
 
-def q_limit(
-    spectrum: Spectrum,
-    divisor: float,
-    degrees: int,
-    level: float,
-    dtype: np.dtype[Any],
-    mean: float | None = None,
-) -> float:
-    """Q is about a scaled chi-squared variable with the same mean and variance (Box, 1954).
+def q_limits(
+    spectrum: Spectrum, mean: float, degrees: float, level: float, parts: Array, *, own: bool
+) -> Array:
+    """For rows that show these `parts` of a complete row's residual, whose variance is `mean`.
 
-    Those are the sum of the variances left out, unless `mean` is given, and twice the sum of their
-    squares. Sampling alone spreads the estimated variances, which is taken off here.
+    Q is about a scaled chi-squared variable with the same mean and variance (Box, 1954): the sum
+    of the variances left out, and twice the sum of their squares. Sampling alone spreads those,
+    which is taken off here. The fit leans towards its own rows and away from new ones by k / n.
     """
-    k, others = spectrum.rank, max(spectrum.vectors.shape[1] - spectrum.rank, 1)
-    rounding = 100 * float(np.finfo(dtype).eps) ** 1.5 * spectrum.total / divisor
-    if not spectrum.remainder:
-        return rounding
-    unevenness = (spectrum.remainder_norm / spectrum.remainder) ** 2 - 1 / max(degrees - k, 1)
+    k, others = spectrum.rank, spectrum.vectors.shape[1] - spectrum.rank
+    if not spectrum.remainder or degrees <= k:
+        return np.full(len(parts), np.inf if others and degrees <= k else 0.0)
+    unevenness = (spectrum.remainder_norm / spectrum.remainder) ** 2 - 1 / (degrees - k)
     freedom = 1 / np.clip(unevenness, 1 / others, 1)
-    mean = spectrum.remainder / divisor if mean is None else mean
-    return max(float(mean / freedom * chdtri(freedom, 1 - level)), rounding)
+    mean *= degrees / (degrees + 1) if own else (degrees + k + 1) / (degrees - k)
+    own_freedom = np.maximum(freedom * parts, 1)
+    return mean * parts * fdtri(own_freedom, 1e9 if own else freedom * (degrees - k), level)

@@ -15,11 +15,13 @@ from eigenpanel.core.weights import RowWeights
 
 def as_eigenvalues(squares: Array, weights: RowWeights, p: int, *, center: bool) -> Eigenvalues:
     """Descending `squares` of a table with p varying columns, cut to as many as can be non-zero."""
-    degrees = weights.effective_size - center
+    degrees, squares = weights.degrees(center, p), np.maximum(squares, 0)
     if weights.distinct_rows <= p:  # repeating the rows of a wide table adds no dimension
-        degrees = min(degrees, weights.distinct_rows - center)
-    degrees = max(degrees, 1.0)
-    return Eigenvalues(np.maximum(squares[: min(int(degrees + 1e-9), p)], 0), degrees, p, center)
+        degrees = max(min(degrees, weights.distinct_rows - center), 1)
+    m = min(int(degrees + 1e-9), p)
+    return Eigenvalues(
+        squares[:m], degrees, p, center, float(squares[m:].sum()) * weights.is_decayed
+    )
 
 
 def correlation_eigenvalues(

@@ -112,6 +112,22 @@ class Observed:
         return np.where(np.isnan(self.X), self.units.mean, self.X)
 
     @cached_property
+    def gap_shares(self) -> Array:
+        """Of each column's weight."""
+        shares = np.zeros(self.X.shape[1])
+        shares[self.units.varies] = np.maximum(1 - self.counts / self.weights.total, 0)
+        return shares
+
+    def lost_squares(self, residuals: Array, k: int) -> float:
+        """What the gaps would add to these residual sums of squares, after k components.
+
+        The components use up k cells of a row however few it has, so its others count for more.
+        """
+        seen, p = np.maximum(1 - self.gap_shares, 1e-12), len(residuals)
+        more = np.clip(seen.mean() * (p - k) / max(seen.sum() - k, 1), 1, 2)
+        return float((residuals * (more / seen - 1)).sum())
+
+    @cached_property
     def holes(self) -> Holes:
         return Holes.of(self.cells[1])
 

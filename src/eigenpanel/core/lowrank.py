@@ -21,6 +21,7 @@ from eigenpanel.core.threads import own_threads
 
 _MAX_STEPS = 500
 _SHRUNK_TOLERANCE = 1e-6
+_SLOW = 3e-4  # factors inside the noise turn for ever, with next to no effect on the fill
 _TINY = 1e-14
 _EXACT = 1e-13  # less noise than this is rounding, which must not show as movement
 
@@ -86,12 +87,12 @@ def fill_low_rank(
     for shrunk, enough in (False, tolerance), (True, max(tolerance, _SHRUNK_TOLERANCE)):
         iteration = _Iteration(data, scale, shrunk)
         with own_threads(), suppress(_RunawayError):
-            x, steps, converged = fixed_point(iteration.step, first, enough, _MAX_STEPS)
+            x, steps, converged = fixed_point(iteration.step, first, enough, _MAX_STEPS, _SLOW)
             if not iteration.doubts:
                 break
     model = iteration.model(x)
     k = model.loadings.shape[1]
-    if k > 1 and model.is_exact and not converged:  # a spare factor may put anything in the gaps
+    if k > 1 and model.is_exact and steps > 40:  # a spare factor may put anything in the gaps
         fewer = fill_low_rank(data, k - 1, scale=scale, tolerance=tolerance)
         if isinstance(fewer.filler, LowRank) and fewer.filler.is_exact:
             return fewer
@@ -159,7 +160,7 @@ def _first_point(data: Observed, rank: int, scale: bool, start: Array | None) ->
     units, live = data.units, data.units.varies
     if not (rank and live.any()):
         return None
-    rough = data.mean_filled if start is None else start
+    rough = data.mean_filled if start is None else np.where(live, start, units.mean)
     found = decompose(rough, data.weights, rank, center=data.center, scale=scale)
     model = low_rank_of(found.scaling, found.spectrum, data.weights.total, scale=scale)
     deviation = model.units.deviation[live] / units.deviation[live]

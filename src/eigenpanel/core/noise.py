@@ -26,11 +26,14 @@ class GapPattern:
 
     @staticmethod
     def of(gaps: Flags, weights: RowWeights, *, pairwise: bool) -> "GapPattern":
-        n, p = gaps.shape
-        size = min(round(weights.effective_size), max(2000, 10 * p))
-        reached = np.arange(1.0, n + 1) if weights.values is None else weights.values.cumsum()
-        rows = np.searchsorted(reached, (np.arange(size) + 0.5) * reached[-1] / size)
-        return GapPattern(np.packbits(gaps[rows], axis=1), pairwise)
+        return GapPattern(np.packbits(gaps[typical_rows(weights, *gaps.shape)], axis=1), pairwise)
+
+
+def typical_rows(weights: RowWeights, n: int, p: int) -> Positions:
+    """An unweighted sample that stands for the weighted rows, or for enough of them."""
+    size = min(round(weights.degrees(True, p)) + 1, max(2000, 10 * p))
+    reached = np.arange(1.0, n + 1) if weights.values is None else weights.values.cumsum()
+    return np.searchsorted(reached, (np.arange(size) + 0.5) * reached[-1] / size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,7 @@ class Noise:
             draw, rows = self._root, order
         cost = rows * p * (order + 400) + 4 * order**3
         draws = draws or int(np.clip(_FLOPS / cost, _FEWEST_DRAWS, _MOST_DRAWS))
-        found = np.empty((draws, order))
+        found = np.zeros((draws, order))
 
         def of_part(part: range) -> None:
             size = min(rows, p)
@@ -80,7 +83,7 @@ class Noise:
             for number in part:  # each has its own seed, so the number of threads does not matter
                 S.T[:] = self._product(draw(np.random.default_rng([seed, number])))
                 solve()
-                found[number] = values[::-1][:order]
+                found[number, :size] = values[::-1][:order]
 
         with own_threads():
             in_parts(of_part, draws, draws * cost)
@@ -112,7 +115,7 @@ class Noise:
         """Each column's observed cells change places. The gaps stay."""
         seen = ~np.isnan(cells.T)
         columns = np.nan_to_num(cells.T).astype(np.float32, order="C")
-        columns /= np.linalg.norm(columns, axis=1, keepdims=True)
+        columns /= np.maximum(np.linalg.norm(columns, axis=1, keepdims=True), 1e-20)
         holed = np.flatnonzero(~seen.all(axis=1))
 
         def draw(generator: np.random.Generator) -> Floats:
@@ -131,7 +134,7 @@ class Noise:
         if len(B) < B.shape[1]:
             return B @ B.T
         S = B.T @ B
-        if self.pattern is not None:
+        if self.pattern is not None or len(B) > len(S):
             # A sample of the rows has larger chance covariances than all of them.
             S *= np.where(np.eye(len(S)), 1, self._gain * min(1, len(B) / self.degrees) ** 0.5)
         return S

@@ -42,16 +42,20 @@ def rank_by(count: Callable[[Array], int], data: Observed, *, scale: bool) -> tu
             return rank, filled
 
 
-def count_of_gaussian(data: Observed, root: Array) -> int:
-    """From the root of the scatter that EM expects, which is as sure as its sparsest column."""
-    seen, p = 1.0 - data.cells[1], len(root)
+def sure_rows(data: Observed) -> float:
+    """The complete rows that would be as sure as EM's covariances with the sparsest column."""
+    seen, size = 1.0 - data.cells[1], data.weights.degrees(data.center, len(data.counts))
     with own_threads():
-        shared = (seen.T * data.w) @ seen * (data.weights.effective_size / data.weights.total)
-    rows = 1 / np.mean(1 / np.maximum(shared, 4 * p), axis=0).max()
+        shared = (seen.T * data.w) @ seen * (size / data.weights.total)
+    return min(size, 1 / np.mean(1 / np.maximum(shared, 4 * len(shared)), axis=0).max())
+
+
+def count_of_gaussian(data: Observed, root: Array) -> int:
+    """From the root of the scatter that EM expects."""
     root = root[:, data.units.varies]
     values = svdvals(root / np.linalg.norm(root, axis=0)) ** 2
-    values[values < 100 * FLOOR] = 0  # what EM adds to a singular covariance
-    return count_automatically(Eigenvalues(values, min(rows, data.weights.effective_size), p))
+    values[values < 20 * FLOOR] = 0  # what EM adds to a singular covariance
+    return count_automatically(Eigenvalues(values, max(sure_rows(data), len(root)), len(root)))
 
 
 def automatic_rank(data: Observed) -> tuple[int, Array]:

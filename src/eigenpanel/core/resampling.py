@@ -22,6 +22,9 @@ def bootstrap_plan(
     Weights count rows, so single rows are drawn from the table with each row repeated.
     """
     n, counts = X.shape[0], weights.counts
+    used = np.arange(n) if order is None else order
+    used = used if weights.values is None else used[weights.values[used] > 0]
+    m = len(used)
 
     def draw(number: int) -> tuple[Positions, Array]:
         generator = np.random.default_rng([seed, number])
@@ -29,9 +32,9 @@ def bootstrap_plan(
             drawn = generator.multinomial(round(total := counts.sum()), counts / total)
             repeats = np.divide(drawn, counts, out=np.zeros(n), where=drawn > 0)
         else:
-            starts = generator.integers(n, size=-(-n // block))
-            rows = (starts[:, None] + np.arange(block)).ravel()[:n] % n
-            repeats = np.bincount(rows if order is None else order[rows], minlength=n).astype(float)
+            starts = generator.integers(m, size=-(-m // block))
+            rows = (starts[:, None] + np.arange(block)).ravel()[:m] % m
+            repeats = np.bincount(used[rows], minlength=n).astype(float)
         return (rows := np.flatnonzero(repeats)), repeats[rows]
 
     def select(fits: range) -> Selection:

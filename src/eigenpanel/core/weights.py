@@ -1,6 +1,7 @@
 """Row weights: counts, geometric decay, and the variance divisor that goes with them."""
 
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -22,9 +23,25 @@ class RowWeights:
         """Of a variance: n - 1 without weights."""
         return float(divisor_of(self.total, self.total / self.effective_size))
 
-    def degrees(self, center: bool) -> int:
-        """The rows of an unweighted, uncentred sample that is as precise."""
-        return max(1, round(self.effective_size) - center)
+    def degrees(self, center: bool, p: int = 0) -> float:
+        """The rows of an unweighted, uncentred sample that is as precise.
+
+        Given p columns, it is the sample whose noise has the same largest eigenvalue. Under
+        geometric weights that is the x above one with x - log x = 1 + 2 p / n,
+        where equal weights give (1 + sqrt(p / n))^2.
+        """
+        n = max(self.effective_size - center, 1.0)
+        if p and (decayed := 1 - (self.effective_size / self.rows) ** 4) > 1e-3 and self.is_decayed:
+            x = (1 + (p / n) ** 0.5) ** 2
+            for _ in range(5):
+                x -= (x - log(x) - 1 - 2 * p / n) / (1 - 1 / x)
+            # A sample that is short beside its half-life has nearly equal weights.
+            n = max((1 - decayed) * n + decayed * p / (x**0.5 - 1) ** 2, 1.0)
+        return n
+
+    @property
+    def is_decayed(self) -> bool:
+        return abs(self.effective_size - self.total) > 1e-9 * self.total
 
     @property
     def roots(self) -> Array | None:

@@ -25,7 +25,8 @@ def trading_rows(frame: pd.DataFrame, *, keep_strays: bool = False) -> pd.DataFr
     counts = frame.count(axis=1)
     if keep_strays or counts.min() > _STRAY_SHARE * counts.max():
         return frame
-    live = counts.rolling(3, min_periods=1).max().shift()
+    # The second emptiest of the last five rows: weekly series among daily ones are not live.
+    live = counts.rolling(5, min_periods=1).quantile(0.25, interpolation="higher").shift()
     stray = (counts <= _STRAY_SHARE * live) & (_steps_in_days(frame.index) < 7)
     return without_rows(frame, stray, "on which almost no live series has a value")
 

@@ -96,7 +96,7 @@ def _checked_codes(codes: Any, columns: pd.Index, wanted: list[Hashable]) -> dic
     if codes is None:
         raise InputError("These data came with no transformation codes. Pass them as codes=.")
     if not isinstance(codes, Mapping | pd.Series):
-        if len(codes := np.ravel(codes)) != len(columns):
+        if len(codes := np.ravel(np.array(codes, object))) != len(columns):
             raise InputError(
                 f"There are {len(codes):,} codes for {counted(len(columns), 'column')}."
             )

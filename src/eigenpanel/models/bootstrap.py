@@ -1,6 +1,6 @@
 """Intervals for the components, from refits to resampled rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,9 @@ from eigenpanel.errors import listing
 from eigenpanel.models.fitted import Fitted, component_labels
 from eigenpanel.models.resampling import (
     Resampling,
+    decompose_as_fitted,
     draws_sentence,
     refitter_for,
-    require_rows_of_fit,
 )
 from eigenpanel.models.result import Result
 from eigenpanel.models.sample import Sample, on_sample
@@ -39,6 +39,7 @@ class Bootstrap(Result):
     draws: int
     block: int
     _columns: pd.Index
+    _notes: tuple[str, ...] = ()
 
     def variance_table(self) -> pd.DataFrame:
         """Each component's variance and share with their intervals, and any near tie."""
@@ -68,6 +69,7 @@ class Bootstrap(Result):
             f"Too close to a neighbour to be read alone: {listing(tied)}."
             if len(tied)
             else "Every component stands apart from its neighbours.",
+            *self._notes,
         ]
 
     def _tables(self) -> list[pd.DataFrame]:
@@ -80,14 +82,29 @@ def bootstrap_pca(
     k = len(fitted.spectrum.squares)
 
     def work(sample: Sample) -> Bootstrap:
-        sample.fill_gaps(fitted.fill_rank)
         count = min(k + _NEIGHBOURS, max(k, min(sample.panel.shape)))
-        found = sample.decompose(count)
-        require_rows_of_fit(sample, fitted, found, "bootstrap")
+        found = decompose_as_fitted(sample, fitted, count, "bootstrap")
         leading = found.spectrum.vectors[: min(k, 3)] / found.scaling.scale
         plan, block = how.plan(sample, project(sample.values, found.scaling, leading.T) ** 2)
         refitter = refitter_for(sample, fitted, count)
         parts = component_intervals(refitter, plan, fitted.spectrum, found, rotation, how.level)
-        return Bootstrap(*parts, how.level, how.draws, block, fitted.column_labels)
+        intervals = Bootstrap(*parts, how.level, how.draws, block, fitted.column_labels)
+        return _with_lost_noise(intervals, fitted)
 
     return on_sample(work, panel, weights, fitted.settings)
+
+
+def _with_lost_noise(found: Bootstrap, fitted: Fitted) -> Bootstrap:
+    """Filled cells have no noise, which inflates shares, and variances too if they are scaled."""
+    if fitted.filled is None or not (lost := fitted.filled.lost_share):
+        return found
+    return replace(
+        found,
+        explained_variance_interval=found.explained_variance_interval
+        * (1 - lost * fitted.settings.scale),
+        explained_variance_ratio_interval=found.explained_variance_ratio_interval * (1 - lost),
+        _notes=(
+            f"The filled cells lack noise worth {lost:.1%} of the variance. The intervals allow "
+            "for that, but the estimates do not.",
+        ),
+    )

@@ -51,9 +51,10 @@ class Filled:
     steps: int
     converged: bool
     shrunk: bool
+    by_moments: bool  # whether the fit is to EM's expected scatter, and not to the filled rows
+    lost_share: float  # of the variance: the noise that the filled cells lack
     squares: Array  # (p,) of each standardized column, over its observed cells
     residuals: Array  # (p,) what the components leave of those
-    residual_variance: float  # of a complete row, judging by the observed cells
     pattern: GapPattern | None
 
 
@@ -117,7 +118,7 @@ class Fitted:
 
     @property
     def noise(self) -> Noise:
-        degrees = self.weights.degrees(self.settings.center)
+        degrees = round(self.weights.degrees(self.settings.center, int(self.scaling.varies.sum())))
         pattern = None if self.filled is None else self.filled.pattern
         return Noise(self.scaling.sum_squares, degrees, self.settings.scale, pattern)
 
@@ -158,6 +159,8 @@ class Fitted:
         X = np.array(panel.values[:])
         if screen and self.limits is not None:
             X = screened(X, self.limits)
+            if self.settings.missing == "error":
+                require_finite(replace(panel, values=X), "X, once screened,")
         if len(holed := np.flatnonzero(np.isnan(X).any(axis=1))):
             X[holed] = self.filler.filled(X[holed].astype(np.float64, copy=False))
         return X

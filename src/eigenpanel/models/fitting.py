@@ -87,6 +87,8 @@ def _filled(sample: Sample, scaling: Scaling, spectrum: Spectrum) -> Filled | No
         return None
     scaling = scaling[: data.X.shape[1]]
     squares, residuals = observed_squares(data, fill.values, scaling, spectrum.vectors)
+    by_moments = fill.expected is not None and sample.targets is None
+    lost = data.lost_squares(residuals, spectrum.rank)
     return Filled(
         filler=fill.filler,
         rank=fill.rank,
@@ -94,9 +96,10 @@ def _filled(sample: Sample, scaling: Scaling, spectrum: Spectrum) -> Filled | No
         steps=fill.steps,
         converged=fill.converged,
         shrunk=isinstance(fill.filler, LowRank) and fill.filler.shrunk,
+        by_moments=by_moments,
+        lost_share=0.0 if by_moments else lost / (spectrum.total + lost),
         squares=squares,
         residuals=residuals,
-        residual_variance=float((residuals[data.units.varies] / data.counts).sum()),
         pattern=gap_pattern(sample),
     )
 

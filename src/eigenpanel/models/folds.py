@@ -20,20 +20,23 @@ _DEFAULT_FOLDS = 10
 
 
 def folds_for(cv: Any, groups: object, given: Panel, kept: Positions) -> tuple[list[Fold], str]:
-    """The folds, as positions among the `kept` rows of X, and a description of them."""
+    """The folds, as positions among the `kept` rows of the `given` targets, and their name."""
     n, index = len(kept), None if given.index is None else given.index[kept]
     labels = None if groups is None else _groups_of(groups, given)[kept]
+    order = time_order(index, strict=False)
+    order = np.arange(n) if order is None else order
     if isinstance(cv, str) and cv.lower() == "loo":
         _refuse_groups(labels, "cv='loo'")
         return [Fold(row, row, True) for row in np.arange(n)[:, None]], "leave-one-out"
     if cv is None or isinstance(cv, Integral):
         wanted = None if cv is None else whole_number("cv", cv, 2)
-        return _consecutive(wanted, index, n) if labels is None else _by_group(wanted, labels)
+        return (
+            _consecutive(wanted, index, n) if labels is None else _by_group(wanted, labels, order)
+        )
     if hasattr(cv, "split") and not isinstance(cv, str):
-        order = time_order(index, strict=False)
-        order = np.arange(n) if order is None else order
+        y = given.values[kept[order]][:, 0]
         try:
-            pairs = cv.split(order[:, None], groups=None if labels is None else labels[order])
+            pairs = cv.split(order[:, None], y, None if labels is None else labels[order])
             folds = [Fold.of(order[train], order[test], n) for train, test in pairs]
         except (TypeError, ValueError) as error:
             raise InputError(f"{type(cv).__name__} cannot split these rows: {error}") from error
@@ -82,14 +85,14 @@ def _consecutive(cv: int | None, index: pd.Index | None, n: int) -> tuple[list[F
     return folds, description
 
 
-def _by_group(wanted: int | None, labels: Positions) -> tuple[list[Fold], str]:
+def _by_group(wanted: int | None, labels: Positions, order: Positions) -> tuple[list[Fold], str]:
     """Consecutive groups, in the order in which they first appear."""
-    codes, names = pd.factorize(labels, use_na_sentinel=False)
+    codes, names = pd.factorize(labels[order], use_na_sentinel=False)
     if len(names) < 2:
         raise InputError("groups must have at least 2 different values.")
     count = _count(wanted, len(names), "groups")
     fold_of = codes * count // len(names)
-    parts = (np.flatnonzero(fold_of == i) for i in range(count))
+    parts = (order[fold_of == i] for i in range(count))
     return [Fold(part, part, True) for part in parts], f"{count:,} folds of whole groups"
 
 

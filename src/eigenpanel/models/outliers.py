@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.core.arrays import Array, Flags, Positions
-from eigenpanel.core.distances import q_limit, row_distances, t2_limit
+from eigenpanel.core.distances import q_limits, row_distances, t2_limit
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import counted, listing
 from eigenpanel.models.fitted import Fitted
@@ -19,7 +19,7 @@ class Outliers(Result):
 
     index: pd.Index
     t2: Array  # the sum of the squared scores, each over its variance
-    q: Array  # the sum of the squared residuals of the observed cells, in the units of the fit
+    q: Array  # the sum of the squared residuals, in the units of the fit, scaled up for any gaps
     t2_limit: float
     q_limit: float
     level: float  # the chance that a Gaussian row like those of the fit stays within a limit
@@ -69,14 +69,29 @@ def find_outliers(fitted: Fitted, panel: Panel, level: float) -> Outliers:
     spectrum, weights = fitted.spectrum, fitted.weights
     seen = ~np.isnan(panel.values[:])
     t2, q, culprits = row_distances(X, seen, fitted.scaling, spectrum, weights.divisor)
-    residual = None if fitted.filled is None else fitted.filled.residual_variance
-    degrees = weights.degrees(fitted.settings.center)
+    spread = np.sqrt(fitted.scaling.sum_squares / weights.total) * fitted.scaling.scale
+    own = len(X) == fitted.n_rows and np.allclose(
+        X.mean(axis=0, dtype=float), fitted.scaling.mean, 1e-9, 0.02 * spread
+    )
+    k, p, filled = spectrum.rank, fitted.n_columns, fitted.filled
+    left = fitted.scaling.sum_squares * np.nan_to_num(1 - fitted.series_shares)
+    parts = np.ones(1)  # of a complete row's residual; then of each row, if some have gaps
+    if not seen.all() and left.any():
+        in_view = p * np.einsum("ij,j->i", seen, left / left.sum())
+        parts = np.append(parts, np.maximum(in_view - k, 1) / max(p - k, 1))
+    lost, gaps = (filled.lost_share, filled.cells / fitted.n_rows / p) if filled else (0.0, 0.0)
+    mean = (spectrum.remainder + spectrum.total * lost / (1 - lost)) / weights.divisor
+    degrees = weights.degrees(fitted.settings.center) * (1 - gaps)
+    rounding = 100 * float(np.finfo(fitted.dtype).eps) ** 1.5 * spectrum.total / weights.divisor
+    limits = np.maximum(q_limits(spectrum, mean, degrees, level, parts, own=own), rounding)
+    if len(limits) > 1 and np.isfinite(limits[0]):
+        q *= limits[0] / limits[1:]
     return Outliers(
         index=panel.row_labels,
         t2=t2,
         q=q,
-        t2_limit=t2_limit(spectrum.rank, degrees, level),
-        q_limit=q_limit(spectrum, weights.divisor, degrees, level, fitted.dtype, residual),
+        t2_limit=t2_limit(spectrum.rank, degrees, level, own=own),
+        q_limit=float(limits[0]),
         level=level,
         _columns=fitted.column_labels,
         _culprits=culprits,

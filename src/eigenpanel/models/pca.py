@@ -211,7 +211,8 @@ class PCA(Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def extended(self) -> "PCA":
         """This fit, unrotated, with the next few components after those that a rule kept."""
-        return pca_of(fitted_state(self).with_extension)
+        other = pca_of(fitted_state(self).with_extension)
+        return other.set_params(whiten=self.whiten, half_life=self.half_life)
 
     def transform(self, X: object) -> Floats:
         """The scores of the rows of X, shape (n_samples, n_components)."""

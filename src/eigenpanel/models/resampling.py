@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenpanel.core.arrays import Floats
 from eigenpanel.core.decompose import Decomposition
-from eigenpanel.core.gaps import Observed, Units
+from eigenpanel.core.gaps import Fill, Observed, Units
 from eigenpanel.core.plans import Recounted
 from eigenpanel.core.refits import Refitter
 from eigenpanel.core.resampling import block_length, bootstrap_plan
@@ -39,12 +39,13 @@ class Resampling:
 
     def plan(self, sample: Sample, influence: Floats) -> tuple[Recounted, int]:
         """The draws and their block length, which suits the means of the `influence` columns."""
-        n, order = len(influence), time_order(sample.panel.index, strict=self.block != 1)
-        if (rows := sample.weights.distinct_rows) < _FEWEST_ROWS:
-            raise InputError(f"A bootstrap needs at least {_FEWEST_ROWS} rows, not {rows}.")
+        order, w = time_order(sample.panel.index, strict=self.block != 1), sample.weights.values
+        if (n := sample.weights.distinct_rows) < _FEWEST_ROWS:
+            raise InputError(f"A bootstrap needs at least {_FEWEST_ROWS} rows, not {n}.")
         if (block := self.block) is None:
-            dated = is_dated(sample.panel.index)
-            block = block_length(influence if order is None else influence[order]) if dated else 1
+            rows = np.arange(len(influence)) if order is None else order
+            rows = rows if w is None else rows[w[rows] > 0]
+            block = block_length(influence[rows]) if is_dated(sample.panel.index) else 1
         elif 2 * block > n:
             raise InputError(
                 f"block={block} is more than half of the {n:,} rows. Use a shorter one."
@@ -82,24 +83,32 @@ def refitter_for(sample: Sample, fitted: Fitted, count: int) -> Refitter:
     return Refitter(sample.values, sample.targets, count, settings.center, settings.scale, custom)
 
 
-def require_rows_of_fit(
-    sample: Sample, fitted: Fitted, found: Decomposition, call: str, targets: Scaling | None = None
-) -> None:
+def decompose_as_fitted(
+    sample: Sample, fitted: Fitted, count: int, call: str, targets: Scaling | None = None
+) -> Decomposition:
     """Intervals are about the fit, so other rows or weights would give wrong ones silently."""
-    p, total = fitted.n_columns, fitted.weights.total
+    if (
+        (filled := fitted.filled) is not None
+        and sample.observed is not None
+        and not filled.by_moments
+    ):
+        sample.fill = Fill(filled.filler.filled(sample.observed.X), filled.filler, 0, True)
+    else:
+        sample.fill_gaps(fitted.fill_rank)
+    found, p, total = sample.decompose(count), fitted.n_columns, fitted.weights.total
     tolerance = 1e-6 if sample.observed is None and fitted.dtype == np.float64 else 1e-3
     for ours, theirs in (fitted.scaling, found.scaling[:p]), (targets, found.scaling[p:]):
-        if ours is None:
-            continue
-        a, b = Units.of(ours, total), Units.of(theirs, total)
-        same = np.allclose(b.mean, a.mean, 1e-12, tolerance * a.deviation)
-        if not (
-            same
-            and np.allclose(
-                [*b.deviation, sample.weights.total], [*a.deviation, total], tolerance, 0
-            )
-        ):
-            raise InputError(
-                f"{call} needs the {counted(fitted.n_rows, 'row')} and the weights that the model "
-                "was fitted to, but these data differ. Pass the same ones, or fit again."
-            )
+        if ours is not None:
+            a, b = Units.of(ours, total), Units.of(theirs, total)
+            sizes = [*b.deviation, sample.weights.total], [*a.deviation, total]
+            same = np.allclose(b.mean, a.mean, 1e-12, tolerance * a.deviation)
+            if not (same and np.allclose(*sizes, rtol=tolerance, atol=0)):
+                raise other_data(fitted, call)
+    return found
+
+
+def other_data(fitted: Fitted, call: str) -> InputError:
+    return InputError(
+        f"{call} needs the {counted(fitted.n_rows, 'row')} and the weights that the model was "
+        "fitted to, but these data differ. Pass the same ones, or fit again."
+    )

@@ -5,13 +5,14 @@ from numbers import Real
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.trends import are_levels, roughness
 from eigenpanel.data.cells import require_finite
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.frequency import TRADING_DAYS, rows_per_year
 from eigenpanel.data.order import time_order
 from eigenpanel.data.panel import Panel
-from eigenpanel.errors import InputError, listing
+from eigenpanel.errors import InputError, InputTypeError, listing
 
 _HIGHEST_VOLATILITY = 2.0  # a year, of a typical asset in decimals
 
@@ -19,6 +20,8 @@ _HIGHEST_VOLATILITY = 2.0  # a year, of a typical asset in decimals
 def returns_panel(returns: object) -> Panel:
     """In float64, oldest first. Prices are refused."""
     panel = as_panel(returns)
+    if isinstance(panel.values, Sparse):
+        raise InputTypeError("Returns cannot be sparse: a zero would be a return. Pass an array.")
     if (order := time_order(panel.index)) is not None:
         panel = panel.with_rows(order)
     require_finite(panel, "X", gaps=True)

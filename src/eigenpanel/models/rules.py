@@ -1,7 +1,7 @@
 """Each counting rule by name, applied to one decomposition of a sample."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,8 @@ from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigenvalues import as_eigenvalues
 from eigenpanel.core.gaps import Observed
 from eigenpanel.core.holdout import holdout_errors
-from eigenpanel.core.noise import GapPattern, Noise, count_above_band, noise_band
-from eigenpanel.core.rank_search import rank_by
+from eigenpanel.core.noise import GapPattern, Noise, count_above_band, noise_band, typical_rows
+from eigenpanel.core.rank_search import rank_by, sure_rows
 from eigenpanel.models.sample import Sample
 
 _CAP = 20
@@ -48,13 +48,16 @@ class Rules:
         sample = self.sample
         p = int(found.scaling.varies[: sample.panel.shape[1]].sum())
         squares = found.spectrum.squares
-        return as_eigenvalues(squares, sample.weights, p, center=sample.settings.center)
+        e = as_eigenvalues(squares, sample.weights, p, center=sample.settings.center)
+        if sample.fill_method == "gaussian" and sample.observed is not None and e.degrees > p:
+            return replace(e, degrees=max(sure_rows(sample.observed), p))
+        return e
 
     @cached_property
     def noise(self) -> Noise:
         sample, settings = self.sample, self.sample.settings
         variances = self.decomposition.scaling.sum_squares[: sample.panel.shape[1]]
-        degrees = sample.weights.degrees(settings.center)
+        degrees = round(sample.weights.degrees(settings.center, self.eigenvalues.p))
         return Noise(variances, degrees, settings.scale, gap_pattern(sample))
 
     @cached_property
@@ -62,7 +65,9 @@ class Rules:
         cells = None
         if self.permute:
             Z, gaps = self._observed.cells
-            cells = np.where(gaps, np.nan, Z)
+            weights = self.sample.weights
+            rows = slice(None) if weights.values is None else typical_rows(weights, *Z.shape)
+            cells = np.where(gaps, np.nan, Z)[rows]
         return self.noise.shares(self.draws, self.seed, cells)
 
     @cached_property

@@ -29,6 +29,8 @@ from eigenpanel.models.options import Settings, enough_weight
 
 T = TypeVar("T")
 
+_FILL_ERROR = 5e-5  # at most, in standard deviations, where the other cells determine a gap
+
 
 @dataclass(frozen=True)
 class AutomaticCount:
@@ -123,6 +125,7 @@ class Sample:
             targets=self.targets,
             single=self.panel.single | (self.panel.values.dtype == np.float32),
             moments=moments,
+            doubt=0.0 if self.observed is None else _FILL_ERROR * self.observed.gap_shares**0.5,
         )
 
 

@@ -19,9 +19,10 @@ from eigenpanel.models.inference import Inference, t_tests
 from eigenpanel.models.regression import Regression
 from eigenpanel.models.resampling import (
     Resampling,
+    decompose_as_fitted,
     draws_sentence,
+    other_data,
     refitter_for,
-    require_rows_of_fit,
 )
 from eigenpanel.models.sample import Sample
 
@@ -31,9 +32,9 @@ def infer(
 ) -> Inference:
     fitted, Y = model.fitted, sample.targets
     assert Y is not None
-    sample.fill_gaps(fitted.fill_rank)
-    whole = sample.decompose(min(sample.panel.shape))
-    require_rows_of_fit(sample, fitted, whole, "inference", model.of_targets)
+    whole = decompose_as_fitted(
+        sample, fitted, min(sample.panel.shape), "inference", model.of_targets
+    )
     X, scaling, total = sample.values, fitted.scaling, fitted.weights.total
     (n, p), r, center = X.shape, fitted.spectrum.rank, int(fitted.settings.center)
     if (df := total - r - center) <= 0:
@@ -54,6 +55,11 @@ def infer(
     residuals = (Y - of_y.origin) - of_y.offset - project(X, scaling, slopes.T)
     w = np.ones(n) if sample.weights.values is None else sample.weights.values
     std = np.sqrt(np.einsum("i,iq->q", w, residuals**2) / df)
+    left = (1 - model.r2_path[-1]) * of_y.sum_squares
+    if not np.allclose(
+        std**2 * df, left, 0, 1e-4 * of_y.sum_squares + 1e-20 * total * of_y.mean**2
+    ):
+        raise other_data(fitted, "inference")  # the same values, but paired in another way
 
     detail = ""
     with own_threads():
