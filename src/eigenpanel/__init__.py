@@ -8,9 +8,12 @@ array([[0.6, 0.8]])
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from eigenpanel.names import __version__ as __version__
+
 if TYPE_CHECKING:
     from eigenpanel.data.transforms import prepare
     from eigenpanel.errors import DataWarning, InputError
+    from eigenpanel.io.saved import load, save
     from eigenpanel.io.table import read_table
     from eigenpanel.models.backtest import backtest_risk
     from eigenpanel.models.count import select_components
@@ -21,7 +24,6 @@ if TYPE_CHECKING:
     from eigenpanel.report import plot
     from eigenpanel.report.page import write_report
 
-__version__ = "0.2.0"
 __all__ = [
     "PCA",
     "PCR",
@@ -30,9 +32,11 @@ __all__ = [
     "InputError",
     "backtest_risk",
     "curve_pca",
+    "load",
     "plot",
     "prepare",
     "read_table",
+    "save",
     "select_components",
     "write_report",
 ]
@@ -46,9 +50,11 @@ _HOMES = {
     "InputError": "errors",
     "backtest_risk": "models.backtest",
     "curve_pca": "models.curve",
+    "load": "io.saved",
     "plot": "report.plot",
     "prepare": "data.transforms",
     "read_table": "io.table",
+    "save": "io.saved",
     "select_components": "models.count",
     "write_report": "report.page",
 }

@@ -1,4 +1,6 @@
-"""The words that options take. They live here so that `--help` needs no heavy import."""
+"""The version, and the words that options take. `--help` needs them without a heavy import."""
+
+__version__ = "0.2.0"
 
 RULES = {
     "auto": "Automatic",

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from eigenpanel import __version__
 from eigenpanel.cli.commands.count import count
 from eigenpanel.cli.commands.curve import curve
 from eigenpanel.cli.commands.demo import demo
@@ -14,6 +13,7 @@ from eigenpanel.cli.commands.pca import pca
 from eigenpanel.cli.commands.regress import regress
 from eigenpanel.cli.commands.risk import risk
 from eigenpanel.errors import InputError, printable
+from eigenpanel.names import __version__
 
 
 class _Commands(click.Group):

@@ -34,6 +34,11 @@ class _Components(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         )
 
 
+def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    """For options that only `cli.output` reads, so that no command has to pass them on."""
+    ctx.meta[str(param.name)] = value
+
+
 def together(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -127,6 +132,13 @@ center = click.option(
     "--center/--no-center", default=True, show_default=True, help="Subtract each series' mean."
 )
 half_life = click.option("--half-life", type=float, metavar="ROWS", help="Weigh older rows less.")
+save = click.option(
+    "--save",
+    metavar="MODEL",
+    expose_value=False,
+    callback=_remember,
+    help="Also save the model and its transform, for `eigenpanel apply`.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 output = together(
     as_json, click.option("-o", "--output", metavar="FILE.html", help="Also write a report page.")

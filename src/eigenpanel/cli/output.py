@@ -16,18 +16,26 @@ from rich.table import Table
 from eigenpanel.cli.as_json import json_value
 from eigenpanel.data.notes import notes_of
 from eigenpanel.errors import InputError, printable
+from eigenpanel.models.inference import Inference
+from eigenpanel.models.pcr import pcr_of
 from eigenpanel.report.tables import tables_of
 from eigenpanel.report.tables.text import TextTable
 
+_NOT_MODELS = ".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".parquet", ".html", ".htm"
+
 
 def check_output(output: str | None, sources: Sequence[str] = ()) -> None:
-    """Refuse, before any work, a report that would replace data."""
-    if output is None:
-        return
-    path = Path(output)
-    if path.exists() and any(source != "-" and path.samefile(source) for source in sources):
-        raise InputError(f"-o {output} is the input file. Choose another name.")
-    if path.suffix.lower() not in (".html", ".htm"):
+    """Refuse, before any work, a report or a model that would replace data."""
+    saved = click.get_current_context().meta.get("save")
+    for option, name in ("-o", output), ("--save", saved):
+        exists = name is not None and Path(name).exists()
+        if exists and any(source != "-" and Path(str(name)).samefile(source) for source in sources):
+            raise InputError(f"{option} {name} is the input file. Choose another name.")
+    if saved is not None and Path(saved).suffix.lower() in _NOT_MODELS:
+        raise InputError(
+            f"--save writes a zip archive, so {saved} is no name for it. Try model.zip."
+        )
+    if output is not None and Path(output).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"-o writes an HTML page, so its name must end in .html, unlike {output}.")
 
 
@@ -46,9 +54,20 @@ def present(
 
         write_report(result, output, X, y)
         notices.append(f"Wrote {output}.")
+    if (saved := (meta := click.get_current_context().meta).get("save")) is not None:
+        from eigenpanel.io.saved import save_with_recipe
+
+        save_with_recipe(_model_in(result), meta.get("recipe"), saved)
+        notices.append(f"Saved the model as {saved}.")
     for notice in notices:
         click.echo(printable(notice), err=True)
     print_result(result, as_json, notes=notes_of(X), **extra)
+
+
+def _model_in(result: Any) -> object:
+    if isinstance(result, Inference):
+        return pcr_of(result.model)
+    return getattr(result, "model", None) or getattr(result, "curve", result)
 
 
 def print_result(result: Any, as_json: bool, **extra: object) -> None:

@@ -13,7 +13,7 @@ from eigenpanel.models.portfolio import PortfolioRisk
 from eigenpanel.models.result import Summary, summarize
 from eigenpanel.models.returns import returns_panel, units_of, units_sentence, year_length
 from eigenpanel.models.risk_covariance import FactorCovariance
-from eigenpanel.models.risk_fitting import fit_risk
+from eigenpanel.models.risk_fitting import RiskFit, fit_risk
 
 
 class FactorRiskModel(FactorCovariance):
@@ -73,8 +73,14 @@ class FactorRiskModel(FactorCovariance):
         """Fit to returns, one row per period. They may have gaps. `y` is ignored."""
         panel = returns_panel(X)
         periods = year_length(self.periods_per_year, panel)
-        self._fit = fit = fit_risk(panel, self.n_components, self.half_life, self.shrinkage)
-        self._frequency = frequency_sentence(periods, panel.index)
+        fit = fit_risk(panel, self.n_components, self.half_life, self.shrinkage)
+        return self._restore(fit, periods, frequency_sentence(periods, panel.index))
+
+    def _saved_state(self) -> dict[str, object]:
+        return {"fit": self._state, "periods": self.periods_per_year_, "frequency": self._frequency}
+
+    def _restore(self, fit: RiskFit, periods: float, frequency: str) -> Self:
+        self._fit, self._frequency = fit, frequency
         estimate, C = fit.estimate, fit.estimate.matrix
         self.__dict__.pop("feature_names_in_", None)
         if fit.assets.inferred_type == "string":

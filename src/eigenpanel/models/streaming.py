@@ -145,6 +145,9 @@ class Streaming:
     def _solve(self, stream: Stream | None) -> Self:
         raise NotImplementedError
 
+    def _adopt(self, result: Any) -> Self:
+        raise NotImplementedError
+
     def _frozen(self) -> Self:
         """A copy for lazy results, which later fits do not change and which is light to send."""
         fitted_state(self)
@@ -163,10 +166,24 @@ class Streaming:
             chunk = chunk_of(*arguments, rule, None if stream is None else stream.layout)
             stream = merge_streams(stream, digested(chunk, rule))
             assert stream is not None
-            for name in [name for name in vars(self) if _is_result(name)]:
-                delattr(self, name)
-            set_labels(self, stream.layout.columns, stream.layout.n_columns, stream.digest.n_rows)
-            self._stream, self._stale = stream, True
+            self._hold(stream)
+
+    def _hold(self, stream: Stream) -> Self:
+        for name in [name for name in vars(self) if _is_result(name)]:
+            delattr(self, name)
+        set_labels(self, stream.layout.columns, stream.layout.n_columns, stream.digest.n_rows)
+        self._stream, self._stale = stream, True
+        return self
+
+    def _saved_state(self) -> dict[str, Any]:
+        if self._stale:
+            return {"result": None, "stream": self._stream}
+        fitted = fitted_state(self)
+        return {"result": vars(self).get("_regression", fitted), "stream": self._stream}
+
+    def _restore(self, result: Any, stream: Stream) -> Self:
+        self._stream = stream
+        return self._hold(stream) if result is None else self._adopt(result)
 
     if not TYPE_CHECKING:  # a visible __getattr__ would make type checkers accept any name
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eigenpanel import __version__
 from eigenpanel.data.notes import notes_of
 from eigenpanel.errors import InputError, printable
 from eigenpanel.io.atomic import write_text
+from eigenpanel.names import __version__
 from eigenpanel.report.sections import PAGES
 
 

@@ -27,6 +27,7 @@ from eigenpanel.errors import InputError
 @options.half_life
 @options.source("none")
 @options.output
+@options.save
 def curve(
     units: str,
     fly: str | None,

@@ -21,6 +21,7 @@ from eigenpanel.names import ROTATIONS, RULES
 @options.source()
 @options.cleaning
 @options.output
+@options.save
 def pca(
     n_components: float | str | None,
     scale: bool | None,

@@ -51,6 +51,7 @@ def _folds(ctx: click.Context, param: click.Parameter, value: str | None) -> int
 @options.source(transform="none")
 @options.cleaning
 @options.output
+@options.save
 def regress(
     lag: int,
     n_components: float | str | None,

@@ -31,6 +31,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--periods-per-year", type=float, help="[default: from the dates]")
 @options.source()
 @options.output
+@options.save
 def risk(
     weights: str | None,
     benchmark: str | None,
