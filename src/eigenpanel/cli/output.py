@@ -67,7 +67,7 @@ def present(
 def _model_in(result: Any) -> object:
     if isinstance(result, Inference):
         return pcr_of(result.model)
-    return getattr(result, "model", None) or getattr(result, "curve", result)
+    return getattr(result, "_model", None) or getattr(result, "_curve", result)
 
 
 def print_result(result: Any, as_json: bool, **extra: object) -> None:

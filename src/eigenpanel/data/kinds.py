@@ -20,6 +20,8 @@ _RATE_NAME = re.compile(
             | ^\d\d?(\.\d+)?$ | ^(d?gs|dtb|sveny|gt|usgg|cmt|y)[\s_]?\d | ^riflg
             | yield | spread | (?<![a-z])(swap|libor|euribor|sofr|t-?bill|fed ?funds)(?![a-z])"""
 )
+_MONTHS = re.compile(r"(?i).*\d[\s_-]*(m|mo|mth|month)s?")
+_CURRENCY = re.compile(r"(?i)^(usd|eur|gbp|jpy|chf|cad|aud)[\W_]?([a-z]{3})?(=x)?$|(usd|eur)$|^dex")
 _LOOKS = {"returns": "prices", "diff": "yields or rates", "none": "changes or other steady data"}
 
 
@@ -69,9 +71,11 @@ def _own_kinds(frame: pd.DataFrame) -> dict[Hashable, str]:
     small, named = high < _HIGHEST_YIELD, np.array([bool(_RATE_NAME.search(str(c))) for c in frame])
     # One zero among large prices is a bad cell, which taking returns will name.
     signed = (X <= 0).sum(axis=0) > np.where(small, 0, 0.02 * seen.sum(axis=0))
-    # Yields in basis points are large, but then all have such names. One company is called 3M.
-    rates = signed | (named & (small | (named[levels].sum() > 1)))
-    if small[levels].all() and _move_together(X[:, levels]):
+    # Large values are basis points if they run to years. Futures run to months, and 3M is a firm.
+    names = [str(label) for label in frame.columns[levels]]
+    in_years = named[levels].sum() > 1 and not all(map(_MONTHS.fullmatch, frame.columns[named].astype(str)))
+    rates = signed | (named & (small | in_years))
+    if small[levels].all() and not any(map(_CURRENCY.search, names)) and _move_together(X[:, levels]):
         rates[:] = True
     kinds = np.where(levels, np.where(rates, "diff", "returns"), "none")
     return dict(zip(frame.columns[judged], kinds[judged].tolist(), strict=True))
