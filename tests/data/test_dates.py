@@ -111,3 +111,14 @@ def test_an_order_that_was_decided_is_noted(text, last, order):
     notes = []
     assert parsed(text, note=notes.append)[-1] == pd.Timestamp(last)
     assert [note.endswith(f" {order} first.") for note in notes] == [True]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("years", [range(1926, 2026), [1959, 1960, 2024]])
+def test_two_digit_years_keep_the_order_of_the_rows(years, step):
+    dates = [pd.Timestamp(year, month, 25) for year in years for month in (1, 7)][::step]
+    assert parsed([f"{date:%m/%d/%y}" for date in dates]) == dates
+
+
+def test_a_row_out_of_order_does_not_move_the_others_a_century():
+    assert [date.year for date in parsed(["1/25/21", "1/25/22", "1/25/20"])] == [2021, 2022, 2020]

@@ -143,12 +143,24 @@ def _read(words: pd.Series, spelling: str) -> pd.DatetimeIndex:
 
 
 def _with_centuries(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Put two-digit years on the shortest stretch of time that ends between 1950 and 2049."""
+    """Put two-digit years on a shortest stretch of time that ends between 1950 and 2049.
+
+    If that breaks the order of the rows and the years 1950 to 2049 keep it, take those.
+    """
     digits = dates.year.to_numpy() % 100
     seen = np.unique(digits)
-    last = int(seen[np.diff(seen, append=seen[0] + 100).argmax()])
-    years = last + (2000 if last < 50 else 1900) - (last - digits) % 100
-    return _from_parts(years, dates.month, dates.day)
+    gaps = np.diff(seen, append=seen[0] + 100)
+    ends = seen[gaps == gaps.max()].tolist()
+    ends = [end for end in (digits[-1], digits[0]) if end in ends] or ends[:1]
+    readings = [
+        _from_parts(1950 + (end + 50) % 100 - (end - digits) % 100, dates.month, dates.day)
+        for end in (*ends, 49)
+    ]
+    return next(filter(_in_order, readings), readings[0])
+
+
+def _in_order(dates: pd.DatetimeIndex) -> bool:
+    return dates.is_monotonic_increasing or dates.is_monotonic_decreasing
 
 
 def _from_parts(year: object, month: object, day: object) -> pd.DatetimeIndex:
@@ -159,24 +171,21 @@ def _from_parts(year: object, month: object, day: object) -> pd.DatetimeIndex:
 def _choose(readings: dict[str, pd.DatetimeIndex], text: pd.Series) -> str:
     """The one spelling that the column as a whole supports."""
 
-    def in_order(dates: pd.DatetimeIndex) -> bool:
-        return dates.is_monotonic_increasing or dates.is_monotonic_decreasing
-
     def monthly(dates: pd.DatetimeIndex) -> bool:
         return dates.day.nunique() == 1 and dates.year.nunique() > 1
 
     def oddity(dates: pd.DatetimeIndex) -> tuple[bool, bool, pd.Timedelta]:
         """Real rows are in order, and mark the starts or ends of months or lie close together."""
         periods = dates.is_month_start.all() or dates.is_month_end.all()
-        return not in_order(dates), not periods, dates.max() - dates.min()
+        return not _in_order(dates), not periods, dates.max() - dates.min()
 
     if _YEAR_FIRST in readings and len(readings) > 1:  # 24/12/31 is rare, so it needs evidence
         readings = dict(readings)
         year_first = readings.pop(_YEAR_FIRST)
-        if in_order(year_first) and not any(map(in_order, readings.values())):
+        if _in_order(year_first) and not any(map(_in_order, readings.values())):
             return _YEAR_FIRST
         likelier = oddity(year_first) < min(map(oddity, readings.values()))
-        if likelier or (in_order(year_first) and "-" in text.iloc[0]):
+        if likelier or (_in_order(year_first) and "-" in text.iloc[0]):
             raise InputError(
                 f"Dates such as {text.iloc[0]!r} may start or end with the year. Write them as "
                 "YYYY-MM-DD or, if the year is last, use --day-first or --month-first."
