@@ -19,6 +19,8 @@ def parsed(text, **options):
         *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%m-%d-%y"),
         *("%d/%m/%y", "%y-%m-%d", "%d-%b-%y", "%d %B %Y", "%b %d, %Y", "%A, %B %d %Y", "%d%b%Y"),
         *("%Y-%m-%d 00:00:00+09:00", "%Y-%m-%dT00:00:00Z", "%m/%d/%Y 0:00", "%m/%d/%Y 12:00:00 AM"),
+        *("%d. %m. %Y", "%Y. %m. %d.", "%Y年%m月%d日", "%Y-%m-%d 00:00:00 UTC"),
+        *("%d.%m.%Y 00:00:00.000 GMT+0100", "%m/%d/%Y 00:00 -0500", "%Y-%m-%d 00:00:00 EST"),
     ],
 )
 def test_days(spelling, step):
@@ -29,7 +31,18 @@ def test_days(spelling, step):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y%m", "%Y%m%d", "%Y-%m", "%YM%m", "%m/%Y", "%b %Y", "%b-%y", "%m/%d/%Y", "%d/%m/%y"],
+    [
+        "%Y%m",
+        "%Y%m.0",
+        "%Y%m%d",
+        "%Y-%m",
+        "%YM%m",
+        "%m/%Y",
+        "%b %Y",
+        "%b-%y",
+        "%m/%d/%Y",
+        "%d/%m/%y",
+    ],
 )
 def test_months(spelling):
     assert parsed(MONTHS.strftime(spelling)) == list(MONTHS)
@@ -67,7 +80,7 @@ def test_a_date_unlike_the_others_is_named(text):
 
 def test_quarters_and_months_written_as_plain_numbers():
     quarters = pd.date_range("1990", periods=8, freq="QS")
-    for mark in ":.":
+    for mark in ":", ".", "":
         assert parsed([f"{date.year}{mark}{date.quarter}" for date in quarters]) == list(quarters)
     assert parsed([str(float(month)) for month in MONTHS.strftime("%Y.%m")]) == list(MONTHS)
 
@@ -122,3 +135,8 @@ def test_two_digit_years_keep_the_order_of_the_rows(years, step):
 
 def test_a_row_out_of_order_does_not_move_the_others_a_century():
     assert [date.year for date in parsed(["1/25/21", "1/25/22", "1/25/20"])] == [2021, 2022, 2020]
+
+
+@pytest.mark.parametrize("text", ["2024-01-25 09:30:00 UTC", "25.01.2024 10:30:00 GMT+0100"])
+def test_named_time_zones(text):
+    assert parsed([text]) == [pd.Timestamp("2024-01-25 09:30")]

@@ -14,7 +14,7 @@ _ORDINAL = r"(?:st|nd|rd|th)"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 # Written so that Arrow's regular expressions can take it too. It is to be matched in any case.
 DATE_SHAPE = (
-    rf"(?:{_WEEKDAY})?(?:\d{{1,4}}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{{1,4}}"
+    rf"(?:{_WEEKDAY})?(?:\d{{1,4}}(?:-\d\d?-|/\d\d?/|\. ?\d\d?\. ?|年\d\d?月)\d{{1,4}}[.日]?"
     r"|(?:1[6-9]|2\d)\d\d(?:(?:[-/M]|-M|-?W)\d\d?|[-:\s]?Q[1-4])"
     r"|Q[1-4][-/\s]?\d{4}|\d\d?[-/]\d{4}|[1-4]Q\d{2,4}"
     rf"|(?:1[6-9]|2\d)\d\d[-\s]{_MONTH}"
@@ -57,8 +57,11 @@ def parse_dates(
     ['1999-01-12', '1999-01-13', '2000-01-03']
     """
     text = text.fillna("").str.strip().reset_index(drop=True)
+    if text[:1].str.contains(r":\d\d.*[A-Z+-]").any():
+        text = _in_plain_zones(text)
     if text.str.match(r"\d{4}-\d\d-\d\d").all():
         return _from_iso(text, where)
+    text = text.str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
     if (counted := _from_counts(text)) is not None:
         note(f"Read numbers such as {text.iloc[0]!r} as dates: that one is {counted[0]:%Y-%m-%d}.")
         return counted
@@ -98,10 +101,17 @@ def parse_dates(
     return dates + pd.TimedeltaIndex(clock - pd.Timestamp("2000-01-01", tz="UTC"))
 
 
+def _in_plain_zones(text: pd.Series) -> pd.Series:
+    """Midnight in any time zone means that calendar day. Other times keep their offset alone."""
+    midnight = (
+        r"[T ]00:00(?::00(?:\.0+)?)? ?(?:Z|UTC|GMT|[A-Z]{1,3}[SDE]T)?(?:[+-]\d\d(?::?\d\d)?)?$"
+    )
+    if text.str.contains(midnight).all():
+        return text.str.replace(midnight, "", regex=True)
+    return text.str.replace(r" ?(?:UTC|GMT)([+-]|$)", r"\1", regex=True)
+
+
 def _from_iso(text: pd.Series, where: Callable[[int], str]) -> pd.DatetimeIndex:
-    # Midnight in any time zone means that calendar day. Other times with an offset become UTC.
-    if text.str.fullmatch(r".{10}[T ]00:00(?::00(?:\.0+)?)?(?:Z|[+-]\d\d:?\d\d)").all():
-        text = text.str[:10]
     dates = pd.DatetimeIndex(
         pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True, cache=False)
     )
@@ -111,11 +121,13 @@ def _from_iso(text: pd.Series, where: Callable[[int], str]) -> pd.DatetimeIndex:
 
 
 def _from_counts(text: pd.Series) -> pd.DatetimeIndex | None:
-    """Unix seconds or milliseconds, or a spreadsheet's days."""
+    """Unix seconds or milliseconds, a year and its quarter as in 19901, or a spreadsheet's days."""
+    if text.str.fullmatch(r"(?:1[6-9]|20)\d\d[1-4]").all() and text.nunique() >= 8:
+        return _from_parts(text.str[:4].astype(int), 3 * text.str[4].astype(int) - 2, 1)
     for digits, unit in (10, "s"), (13, "ms"):
         if text.str.fullmatch(rf"1[0-8]\d{{{digits - 2}}}").all():
             return pd.DatetimeIndex(pd.to_datetime(text.astype("int64"), unit=unit))
-    # Counts that stay below 30,000 could as well be SAS or Stata days, or 19901 for a quarter.
+    # Counts that stay below 30,000 could as well be SAS or Stata days.
     if text.str.fullmatch(r"[1-6]\d{4}(?:\.\d+)?").all() and text.astype(float).max() >= 30_000:
         days = pd.to_datetime(text.astype(float), unit="D", origin="1899-12-30")
         return pd.DatetimeIndex(days).round("s")
@@ -134,7 +146,7 @@ def _in_words(day: pd.Series) -> pd.Series:
     for quarter in range(1, 5):
         words = words.str.replace(f"q{quarter}", f" {3 * quarter - 2} ")
     words = words.str.replace(r"(\d)-?m(\d)", r"\1 \2", regex=True)
-    return words.str.replace(r"[-/.,:\s]+", " ", regex=True).str.strip()
+    return words.str.replace(r"[-/.,:\s年月日]+", " ", regex=True).str.strip()
 
 
 def _read(words: pd.Series, spelling: str) -> pd.DatetimeIndex:
