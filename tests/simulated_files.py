@@ -119,6 +119,14 @@ LAYOUTS = {
     "aligned by spaces": 'Date   "2 Yr"  金利  "S&P 500"\n' + rows(sep="|").replace("|", "   "),
     "an id column": TABLE.reset_index().rename_axis("id").to_csv(),
     "year, month and day": PARTS.to_csv(index=False),
+    "year, month and day as floats": PARTS.astype(float).to_csv(index=False),
+    "day counts with no name": TABLE.set_axis(range(45280, 45310))[::-1].to_csv(),
+    "Unix time of a bar": TABLE.set_axis(range(1703030400, 1705622400, 86400)).to_csv(
+        index_label="open_time"
+    ),
+    "digits for dates, under any name": LONG[["ticker", "Date", "ret"]].to_csv(
+        index=False, header=["ticker", "DlyCalDt", "ret"], date_format="%Y%m%d"
+    ),
     "month names": PARTS.assign(Month=TABLE.index.strftime("%B")).to_csv(index=False),
     "pages": TABLE[:10].to_csv() + TABLE[10:20].to_csv() + "\n" + TABLE[20:].to_csv(),
     "numbered pages": f"Rates, page 1\n{TABLE[:9].to_csv()}\nRates, page 2\n{TABLE[9:].to_csv()}",

@@ -184,3 +184,17 @@ def test_identifiers_are_left_out_only_when_that_is_safe(read):
     assert list(frame)[3:] == ["ID", "t"]
     assert said(frame, "Left out 'obs'") and said(frame, "Kept 't'")
     assert read(text, columns="obs")["obs"].tolist() == list(range(30))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (",Year,a", "{0},201{0},{0}.5"),
+        ("Jahr;a", "201{0};{0},5"),
+        ("Month,a", "2011.0{0},{0}.5"),
+        ("Monat;a", "0{0}.2011;{0},5"),
+    ],
+)
+def test_years_and_months_in_plain_numbers_are_not_a_series(read, header, row):
+    frame = read("\n".join([header, *map(row.format, range(6, 0, -1))]))
+    assert frame.iloc[:1].to_dict() == {"a": {pd.Timestamp("2011-01-01"): 1.5}}

@@ -11,7 +11,7 @@ DATE_NAME = re.compile(
     r"(?i:<?(.*[\s_]|sas|cal|data)?(dates?|datetime|timestamp|datum|yyyy(mm(dd)?|q))>?"
     r"|time[\s_]period)|\w+Date"
 )
-PERIOD_NAME = re.compile(r"(?i)|time|day|month|quarter|year|period")
+PERIOD_NAME = re.compile(r"(?i)|(open[\s_]?)?time|day|month|monat|quarter|year|yr|jahr|period")
 # Names that can only mean which series a row belongs to, and names that may.
 TICKER_NAME = re.compile(
     r"(?i)<?(ticker|symbol|tic|ric|isin|cusip|sedol|l?permno|gvkey|secid|series[\s_]?id)>?"
@@ -21,6 +21,8 @@ YEAR = re.compile(r"(1[6-9]|2[01])\d\d")
 
 _FIGURE = re.compile(r"\W*\d[\d\W]*([eE][-+]?\d+|(?<=[.,]\d)[KMB]|(?<=[.,]\d\d)[KMB])?")
 _UNIX_TIME = re.compile(r"\d{10}|\d{13}")
+_DAY_COUNT = re.compile(r"[34]\d{4}")  # a spreadsheet's, from 1982 to 2036
+_DOTTED_MONTH = re.compile(rf"{YEAR.pattern}\.\d\d?|\d\d?\.{YEAR.pattern}")
 _DATE_PARTS = (
     (r"year|yr|yyyy|jahr", YEAR.pattern),
     (r"month|mon?|mm|monat|quarter|qtr|period", r"[mq]?\d\d?|[a-z]{3,9}\.?"),
@@ -53,7 +55,9 @@ def mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
 
 def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
     """The date column, or a date and a time of day, or a year, a month or quarter, and a day."""
-    columns = [[row[j] for row in rows[:50] if row[j]] for j in range(len(names))]
+    columns = [
+        [row[j].removesuffix(".0") for row in rows[:50] if row[j]] for j in range(len(names))
+    ]
 
     def find(name: str, cell: str) -> int | None:
         named = (j for j in range(len(names)) if re.fullmatch(name, names[j], re.I))
@@ -75,16 +79,28 @@ def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
     year, month, day = (find(*part) for part in _DATE_PARTS)
     if year is not None and month is not None:
         return (year, month) if day is None else (year, month, day)
-    # Plain digits are dates only in the first column: if they all are, or under a fitting name.
-    first = columns[0]
-    if len(first) >= 5 and all(map(is_digit_date, first)):
-        return (0,)
-    years = mostly(YEAR.fullmatch, first) and len(set(first)) == len(first)
-    unix = names[0].lower() == "time" and mostly(_UNIX_TIME.fullmatch, first)
-    if PERIOD_NAME.fullmatch(names[0]) and (years or unix or mostly(is_digit_date, first)):
-        return (0,)
+    for j, cells in enumerate(columns):
+        if _counts_time(names[j], cells, first=not j):
+            return (j,)
     period = find("day|month|year|period", rf"{YEAR.pattern}(\d\d){{0,2}}")
     return (period,) if period is not None and _is_panel(names, rows, period) else ()
+
+
+def _counts_time(name: str, cells: list[str], *, first: bool) -> bool:
+    """Whether plain numbers are dates. It takes more to show that outside the first column."""
+    distinct, fitting = len(set(cells)), PERIOD_NAME.fullmatch(name)
+    if (len(cells) if first else distinct) >= 5 and all(map(is_digit_date, cells)):
+        return first or bool(fitting) or all(len(cell) == 8 for cell in cells)
+    if not fitting:
+        return False
+    years = mostly(YEAR.fullmatch, cells) and distinct == len(cells)
+    in_order = distinct >= 5 and sorted(cells) in (cells, cells[::-1])
+    if not first:
+        return years and in_order and bool(name)
+    unix = name.lower().endswith("time") and mostly(_UNIX_TIME.fullmatch, cells)
+    days = in_order and all(map(_DAY_COUNT.fullmatch, cells))
+    months = name.lower().startswith("mon") and mostly(_DOTTED_MONTH.fullmatch, cells)
+    return years or unix or days or months or mostly(is_digit_date, cells)
 
 
 def _is_panel(names: list[str], rows: list[list[str]], period: int) -> bool:
@@ -107,7 +123,7 @@ def dates_across(names: Sequence[str]) -> dict[int, str]:
     bare = [re.sub(r"^X(?=\d)| \[\w+\]$", "", name) for name in names]
     spelled = {j: name for j, name in enumerate(bare) if looks_like_a_date(name)}
     digits = {j: name for j, name in enumerate(bare) if YEAR.fullmatch(name) or is_digit_date(name)}
-    days = {j: name for j, name in enumerate(bare) if re.fullmatch(r"[34]\d{4}", name)}
+    days = {j: name for j, name in enumerate(bare) if _DAY_COUNT.fullmatch(name)}
     # A spreadsheet's day counts, if no step is longer than a month.
     if all(abs(int(a) - int(b)) <= 31 for a, b in pairwise(days.values())):
         digits = digits or days

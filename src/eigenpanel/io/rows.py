@@ -40,7 +40,9 @@ def date_labels(parts: dict[str, pa.ChunkedArray]) -> pd.Series:
     if len(parts) == 1:
         [(name, column)] = parts.items()
         return as_labels(column).rename(name or None)
-    (name, first), (unit, second), *days = ((name, as_text(c)) for name, c in parts.items())
+    (name, first), (unit, second), *days = (
+        (name, as_text(c).str.removesuffix(".0")) for name, c in parts.items()
+    )
     if "time" in unit.lower():
         return (first + " " + second).str.strip().rename(name)
     if unit.lower().startswith("q"):
