@@ -198,3 +198,38 @@ def test_identifiers_are_left_out_only_when_that_is_safe(read):
 def test_years_and_months_in_plain_numbers_are_not_a_series(read, header, row):
     frame = read("\n".join([header, *map(row.format, range(6, 0, -1))]))
     assert frame.iloc[:1].to_dict() == {"a": {pd.Timestamp("2011-01-01"): 1.5}}
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "tickers over fields",
+        "fields over tickers",
+        "descriptions above the names",
+        "a blank line among the descriptions",
+    ],
+)
+def test_several_header_rows_saved_again_by_pandas(read, write, form, index):
+    again = pd.read_csv(write(LAYOUTS[form]), dtype=str).to_csv(index=index)
+    assert_same(read(again), names=False)
+
+
+def test_row_numbers_before_codes_or_labels(read, write):
+    again = pd.read_csv(write(f"sasdate,{NAMES}\nTransform:,5,2,7\n{rows()}")).to_csv()
+    assert list(read(again).attrs["codes"].values()) == [5, 2, 7]
+    assert list(read(",state,x\n0,A,1\n1,B,2\n2,C,3\n").index) == ["A", "B", "C"]
+
+
+def test_numbered_names_stay_if_nothing_else_tells_them_apart(read):
+    assert list(read(f"Date,a,a.1,a.2\nunit,pct,pct,pct\n{rows()}")) == ["a", "a.1", "a.2"]
+
+
+def test_descriptions_with_a_blank_line_after_every_row(read):
+    assert_same(read(f",{NAMES}\n,x,y,z\n{rows()}".replace("\n", "\r\r\n")), names=False)
+
+
+def test_a_header_one_name_short_over_a_gap_in_the_last_column(read):
+    frame = TABLE.copy()
+    frame.iloc[0, -1] = np.nan
+    assert_same(read(frame.to_csv(index_label=False, na_rep="NA")), frame, names=False)

@@ -10,13 +10,16 @@ from eigenpanel.data.dates import looks_like_a_date
 from eigenpanel.errors import InputError
 from eigenpanel.io.fields import flat_names
 from eigenpanel.io.numbers import MISSING
-from eigenpanel.io.roles import DATE_NAME, PERIOD_NAME, is_figure, mostly
+from eigenpanel.io.roles import DATE_NAME, PERIOD_NAME, is_figure, is_word, mostly
 
 Record = tuple[int, list[str]]  # its last line's number, and its cells
 
 CODES_LABEL = re.compile(r"(?i)(transform(ation)?s?([\s_]?codes?)?|t[\s_-]?codes?):?")
 _NAMES_LABEL = re.compile(r"(?i)(tickers?|symbols?|names?|series|security|mnemonic|code):?")
 _DETAILS_LABEL = re.compile(r"(?i)(units?|currency|description|source|frequency|type|notes?):?")
+# How pandas, R and polars rename repeated and empty names.
+_COPY = re.compile(r"(.+?)(?:\.|\.\.\.|_duplicated_)\d+")
+_NO_NAME = re.compile(r"(?:Unnamed: |\.\.\.|_duplicated_)\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +34,15 @@ def fills(cells: list[str], columns: Sequence[int]) -> bool:
     return 2 * sum(bool(cells[j]) for j in columns) > len(columns)
 
 
-def read_header(block: list[Record], needed: list[int], label: int) -> Header:
+def read_header(block: list[Record], needed: list[int], label: int, spacing: int) -> Header:
     """Take the likeliest row, and as many others as it takes to tell the columns apart.
 
     `needed` are the columns that must have a name, and `label` is that of the row labels.
+    `spacing` is the step from one row's line to the next: 2 if a blank line follows each.
     """
     block = [row for row in block if not CODES_LABEL.fullmatch(row[1][label])] or block
-    ranks = _ranks(block, needed, label)
+    block = _as_first_written(block)
+    ranks = _ranks(block, needed, label, spacing)
     best, *others = sorted(block, key=lambda row: ranks[row[0]], reverse=True)
     series = sorted({*needed, *(j for j, name in enumerate(best[1]) if name)} - {label})
 
@@ -75,6 +80,20 @@ def read_header(block: list[Record], needed: list[int], label: int) -> Header:
     return Header(names, levels, lines)
 
 
+def _as_first_written(block: list[Record]) -> list[Record]:
+    """A program that took the top row for the whole header made its cells unique. Undo that."""
+    (line, top), *lower = block
+    seen, plain = set(top), []
+    for cell in top:
+        copy = _COPY.fullmatch(cell)
+        repeats = copy and (copy[1] in seen or "..." in cell) and is_word(copy[1])
+        plain.append("" if _NO_NAME.fullmatch(cell) else copy[1] if copy and repeats else cell)
+    undone = [(line, plain), *lower]
+    if lower and plain != top and len(set(_levels(undone, -1))) >= len(set(_levels(block, -1))):
+        return undone
+    return block
+
+
 class _Rank(NamedTuple):
     """How likely a row is to hold the names. Earlier entries weigh more."""
 
@@ -88,10 +107,10 @@ class _Rank(NamedTuple):
     place: int  # names come before their descriptions, but maturities after other numbers
 
 
-def _ranks(block: list[Record], needed: list[int], label: int) -> dict[int, _Rank]:
+def _ranks(block: list[Record], needed: list[int], label: int, spacing: int) -> dict[int, _Rank]:
     ranks, paragraph, above = {}, 0, 0
     for line, cells in block:
-        paragraph += line > above + 1
+        paragraph += line > above + spacing
         above, own = line, cells[label]
         filled = [cells[j] for j in needed if cells[j]]
         names_dates = any(map(DATE_NAME.fullmatch, cells)) and not mostly(looks_like_a_date, filled)

@@ -31,7 +31,7 @@ _COUNT = re.compile(rf"{YEAR.pattern}|[2-4]\d{{4}}|1\d{{9}}(\d{{3}})?")  # years
 @dataclass(frozen=True, eq=False)
 class Layout:
     head: Head
-    margin: int  # the empty columns left of the table
+    margin: int  # the columns left of the table, which are empty or number the lines
     names_line: int  # counted from 1; the first line that holds names
     last_line: int  # the last line above the data
     titles: list[Record]  # the rows above the names
@@ -49,7 +49,7 @@ def find_layout(rows: list[Record]) -> Layout:
     rows = rows[: max(30, _SAMPLE_CELLS // width)]
     crowded = [cells for _, cells in rows if sum(map(bool, cells)) > 1]
     margin = min((next(j for j, c in enumerate(cells) if c) for cells in crowded), default=0)
-    margin = min(margin, width - 2)
+    margin = min(margin or int(_numbers_lines(rows)), width - 2)
     inner, width = [(line, cells[margin:] or [""]) for line, cells in rows], width - margin
 
     full = [cells for _, cells in inner if len(cells) == width]
@@ -73,7 +73,8 @@ def find_layout(rows: list[Record]) -> Layout:
     ]
     start = _after_dated_header(body, label, needed) if dated else None
     start = _after_header(body, numeric, needed) if start is None else start
-    header = read_header(body[: max(start, 1)], needed, label)
+    spacing = min((b[0] - a[0] for a, b in pairwise(rows)), default=1)
+    header = read_header(body[: max(start, 1)], needed, label, spacing)
 
     # Under the names, numbers with a damaged date or none are data, to be refused as such.
     for i, (line, cells) in reversed(list(enumerate(body[:start]))):
@@ -106,6 +107,15 @@ def find_layout(rows: list[Record]) -> Layout:
     return Layout(head, margin, first, body[start - 1][0], [r for r in rows if r[0] < first])
 
 
+def _numbers_lines(rows: list[Record]) -> bool:
+    """Whether pandas or R has put row numbers before the labels, and so before any lower header."""
+    (_, names), *below = rows
+    counts = [cells[0] for _, cells in below]
+    numbered = any(counts == [str(i + start) for i in range(len(below))] for start in (0, 1))
+    labelled = any(is_word(cell) for _, cells in below for cell in cells[1:2])
+    return not names[0] and numbered and labelled and len(below) > 2
+
+
 def _is_stamp(cell: str) -> bool:
     return bool(looks_like_a_date(cell) or is_digit_date(cell) or _COUNT.fullmatch(cell))
 
@@ -133,7 +143,8 @@ def _dated_rows(rows: list[list[str]]) -> tuple[int, list[list[str]]]:
 def _with_row_names(rows: list[Record], width: int) -> list[Record]:
     """R's write.table, and text aligned by spaces, give the row names no cell in the header."""
     for i, ((line, names), (below, cells)) in enumerate(pairwise(rows)):
-        if len(cells) == width and is_figure(cells[-1]):
+        gap = cells[-1] and cells[-1] in MISSING and _is_stamp(cells[0])
+        if len(cells) == width and (is_figure(cells[-1]) or gap):
             opens = not i or rows[i - 1][0] < line - 1 or len(rows[i - 1][1]) < width
             short = len(names) == width - 1 and below == line + 1 and all(map(is_word, names))
             dates_first = DATE_NAME.fullmatch(names[0]) or PERIOD_NAME.fullmatch(names[0])

@@ -81,7 +81,7 @@ def _rows_and_gaps(
     pad, empty = r'[ "]*', rf'[\s"{mark}]*'
     marks = ".,".replace(separator, "")
     value = rf"(?:{DATE_SHAPE}|[-+(]?[{marks}]?\d[\d{marks}]*(?:e[-+]?\d+)?[%)]?){pad}"
-    leading = f"^(?:{pad}{mark}){{{min(first.margin, 100)}}}"
+    leading = rf'^(?:[ "\d]*{mark}){{{min(first.margin, 100)}}}'
     before = (leading if first.head.dates[:1] == (0,) else f"(?:^|{mark})") + pad
     is_row = _matches(lines, rf"(?i){before}{value}(?:{mark}|$)")
     is_row &= ~pc.equal(lines, lines[first.names_line - 1]).to_numpy(zero_copy_only=False)
