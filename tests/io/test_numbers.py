@@ -58,3 +58,12 @@ def test_sentinels_do_not_depend_on_the_chosen_columns(read):
     for name, gaps in ("a", 3), ("b", 1), ("c", 0):
         assert read(text)[name].isna().sum() == gaps
         assert read(text, columns=[name, "d"])[name].isna().sum() == gaps
+
+
+def test_spreadsheet_errors_in_text_are_missing(read):
+    frame = read("a,b\n1,#DIV/0!\n2,#NV\n3,#N/A Field Not Applicable\n4,5\n")
+    assert frame["b"].dropna().tolist() == [5]
+
+
+def test_lakhs(read):
+    assert read('a,b\n1,"1,23,456.50"\n2,"12,34,56,789"\n')["b"].tolist() == [123456.5, 123456789]

@@ -25,6 +25,9 @@ _MARKERS: tuple[str, ...] = (
     "None",
 )
 _MARKERS += (":", "...", "\N{EN DASH}", "\N{EM DASH}", "n.a.", "N/D", "<NA>", "(NA)")
+# A spreadsheet's errors, as it writes them to text.
+_MARKERS += ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NV", "#N/B", "#N/D", "#WERT!")
+_MARKERS += ("#N/A Field Not Applicable", "#N/A Invalid Security")
 MISSING = {form for m in _MARKERS for form in (m, m.lower(), m.upper(), m.title())}
 
 _NUMBER_KINDS = (
@@ -33,8 +36,9 @@ _NUMBER_KINDS = (
 )
 
 # By decimal mark. Thousands are grouped by the other mark, an apostrophe or a space.
+# In India, the groups before the last have two digits.
 _NUMBER = {
-    mark: rf"(?i)^[+-]?((([1-9]\d{{0,2}}([{other}'’ ]\d{{3}})+|\d+)([{mark}]\d*)?"  # noqa: RUF001
+    mark: rf"(?i)^[+-]?((([1-9]\d{{0,2}}([{other}]\d\d)*([{other}'’ ]\d{{3}})+|\d+)([{mark}]\d*)?"  # noqa: RUF001
     rf"|[{mark}]\d+)(e[+-]?\d+)?|inf(inity)?)$"
     for mark, other in (".,", ",.")
 }
