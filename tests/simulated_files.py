@@ -52,6 +52,7 @@ RESAVED = {
     ),
     "footers with digits": CLEAN + "Downloaded on Jan 5, 2024\n1. Provisional data.\n",
     "Unix time": TABLE.set_axis(pd.RangeIndex(1703030400, 1705622400, 86400, name="Date")).to_csv(),
+    "footers in several cells": CLEAN + "Source: a bank, 2024,,\n,,,\nSaved,2024-02-01,by,me\n",
     "footers": CLEAN + "\nSource: a vendor\nCopyright 2024,,,\n",
 }
 

@@ -1,21 +1,24 @@
 """The steps that tables of every shape share on their way from cells to floats."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from eigenpanel.data.dates import parse_dates
+from eigenpanel.data.dates import looks_like_a_date, parse_dates
 from eigenpanel.data.order import oldest_first
 from eigenpanel.data.panel import refuse_duplicates
 from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.fields import pick_field, split_names
 from eigenpanel.io.numbers import number_columns
+from eigenpanel.io.roles import YEAR, is_figure
 from eigenpanel.io.rows import Positions, empty_rows, table_rows
 from eigenpanel.io.sentinels import Floats, blank_sentinels
 from eigenpanel.io.source import Body, Levels, Options, Source, Where, has_names, matching_names
+
+_FOOTER_LINES = 50
 
 
 @dataclass(eq=False)
@@ -35,6 +38,20 @@ class Reading:
         positions = list(dict.fromkeys(wanted))
         self.body = self.source.read(positions)
         self.columns = dict(zip(positions, self.body.columns, strict=True))
+
+    def drop_footer(self) -> None:
+        """Cut off closing lines such as "Source,A bank,2024": words for a date, and no value."""
+        labels = self.columns[self.source.head.dates[0]]
+        end = total = len(labels)
+        remarks = 0
+        while end > max(total - _FOOTER_LINES, 1) and pa.types.is_string(labels.type):
+            label = (labels[end - 1].as_py() or "").strip()
+            cells = (str(c[end - 1].as_py()).strip() for c in self.columns.values())
+            if is_figure(label) or looks_like_a_date(label) or any(map(_is_value, cells)):
+                break
+            end, remarks = end - 1, remarks + bool(label)
+        self.columns = {j: column[:end] for j, column in self.columns.items()}
+        self.body = replace(self.body, skipped=self.body.skipped + remarks)
 
     def choose(self, names: Sequence[str], levels: Levels = ()) -> dict[str, int]:
         """The positions of the series to keep, by name: one field per ticker, then `columns=`."""
@@ -105,6 +122,11 @@ class Reading:
         if (np.diff(order) < 0).any():
             self.notes.insert(0, "Sorted the rows oldest first.")
         return dates[order], rows[order]
+
+
+def _is_value(cell: str) -> bool:
+    is_date = YEAR.fullmatch(cell.removesuffix(".0")) or looks_like_a_date(cell)
+    return is_figure(cell) and not is_date
 
 
 def _as_matrix(columns: list[pa.ChunkedArray]) -> Floats:

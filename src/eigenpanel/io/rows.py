@@ -13,7 +13,7 @@ from eigenpanel.data.dates import looks_like_a_date
 Positions = NDArray[np.intp]
 
 _TOTALS = re.compile(
-    r"(?i)((grand )?totals?|sum|average|mean|median|min|max|st(d|d?\.? ?dev)\.?):?"
+    r"(?i)((grand )?totals?|sum|average|mean|median|m(in|ax)(imum)?|count|st(d|d?\.? ?dev)\.?):?"
 )
 
 

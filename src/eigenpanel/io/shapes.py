@@ -41,6 +41,7 @@ def to_frame(reading: Reading) -> pd.DataFrame:
         reading.load(everything)
     if not head.dates:
         return _wide(reading, None)
+    reading.drop_footer()
     labels = date_labels({head.names[j]: reading.columns[j] for j in head.dates})
     labels = without_totals(labels, next(iter(reading.columns.values())))
     if len(head.dates) > 1:
