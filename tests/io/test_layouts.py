@@ -233,3 +233,10 @@ def test_a_header_one_name_short_over_a_gap_in_the_last_column(read):
     frame = TABLE.copy()
     frame.iloc[0, -1] = np.nan
     assert_same(read(frame.to_csv(index_label=False, na_rep="NA")), frame, names=False)
+
+
+@pytest.mark.parametrize("between", [",", ",,"])
+def test_series_with_their_own_dates_are_refused_under_any_names(read, between):
+    lines = [f"2024-01-1{i},1.5{between}2024-02-1{i},2.5\n" for i in range(6)]
+    with pytest.raises(ep.InputError, match="several date columns"):
+        read(f"Date A,A{between}Date B,B\n" + "".join(lines))

@@ -54,14 +54,23 @@ def _refuse_several_dates(head: Head) -> None:
     """Series that each have their own dates do not share rows."""
     own = head.names[head.dates[0]] if head.dates else ""
     again = re.compile(rf"{re.escape(own)}([._ ]*\d+)?")  # as programs number repeated names
+    starts = [j for j in range(len(head.names)) if _runs_through_dates(head.cells(j))]
+    step = starts[1] if len(starts) > 1 else 0
+    # Blocks of a date and its series fill the table, perhaps with empty columns in between.
+    blocks, rest = divmod(len(head.names) + (step > 2 and not head.cells(step - 1)), step or 1)
+    in_blocks = step > 1 and not rest and starts == [step * i for i in range(blocks)]
     for j, parts in enumerate(head.levels or [(name,) for name in head.names]):
         if head.dates and j not in head.dates:
             repeated = own and any(map(again.fullmatch, parts))
             unnamed = (
                 j > head.dates[0] and not any(parts) and mostly(looks_like_a_date, head.cells(j))
             )
-            if repeated or unnamed:
+            if repeated or unnamed or in_blocks:
                 raise InputError("It has several date columns. Join the series on one of them.")
+
+
+def _runs_through_dates(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) >= 5 and all(map(looks_like_a_date, cells))
 
 
 def _wide(reading: Reading, labels: pd.Series | None) -> pd.DataFrame:
