@@ -240,3 +240,8 @@ def test_series_with_their_own_dates_are_refused_under_any_names(read, between):
     lines = [f"2024-01-1{i},1.5{between}2024-02-1{i},2.5\n" for i in range(6)]
     with pytest.raises(ep.InputError, match="several date columns"):
         read(f"Date A,A{between}Date B,B\n" + "".join(lines))
+
+
+def test_a_download_that_broke_off_inside_quotes_is_refused(read):
+    with pytest.raises(ep.InputError, match="Line 31 ends inside quotes"):
+        read(TABLE.to_csv(quoting=1)[:-5])

@@ -53,6 +53,8 @@ class _Table:
 
         One cell may show that "1.234" in another is a thousand, so they cannot be judged apart.
         """
+        if line := text_lines.cut_inside_quotes(self.text, self.separator):
+            raise InputError(f"Line {self.above + line} ends inside quotes. Complete or remove it.")
         head = self.layout.head
         text = dict.fromkeys(wanted, pa.string())
         labels = {j for j in wanted if j in head.dates or ID_NAME.fullmatch(head.names[j])}

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -47,6 +48,16 @@ def all_lines(text: Text) -> pa.Array:
         lines = pc.split_pattern(pa.array([stream.read()], pa.large_string()), "\n").values
     check_line_length(pc.max(pc.binary_length(lines)).as_py())
     return lines
+
+
+def cut_inside_quotes(text: Text, separator: str) -> int | None:
+    """The number of the last line, if it breaks off in a quoted number, which Arrow would take."""
+    with stream_of(text) as stream:
+        stream.seek(max(stream.size() - 100, 0))
+        tail = stream.read().rstrip()
+    if re.search(re.escape(separator.encode()) + rb'"[-+\d][^"\r\n]*\Z', tail):
+        return max(i for i, line in enumerate(lines_of(text), 1) if line.strip())
+    return None
 
 
 def text_of(lines: pa.Array) -> pa.Buffer:
