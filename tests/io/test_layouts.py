@@ -138,6 +138,7 @@ def test_years_across_the_columns(read):
     )
     assert (list(frame), list(frame.index.year)) == (["Aland", "Bland"], [2020, 2021, 2022])
     np.testing.assert_array_equal(frame, [[1, 4], [np.nan, 5], [3, 6]])
+    assert said(frame, "Left out 'C', with no value")
     frame = read("freq,geo\\TIME_PERIOD\t2023-Q4 \t2024-Q1 \nQ,AT\t1.5 p\t: c\nQ,BE\t2.5 \t3 \n")
     assert frame.loc["2023-10-01"].to_dict() == {"Q,AT": 1.5, "Q,BE": 2.5}
 

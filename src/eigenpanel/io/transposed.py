@@ -27,7 +27,10 @@ def transposed(reading: Reading, across: dict[int, str]) -> pd.DataFrame:
     position = {text: j for j, text in across.items()}
     used, values = reading.numbers(position)
     rows = reading.rows(as_text(reading.columns[others[0]]), values)
-    rows = rows[~empty_rows(values)[rows]]
+    if (empty := empty_rows(values)[rows]).any():
+        names = as_text(reading.columns[others[0]]).iloc[rows[empty]]
+        reading.notes.append(f"Left out {listing(names)}, with no value.")
+    rows = rows[~empty]
 
     naming: list[int] = []
     texts = pd.DataFrame({j: as_text(reading.columns[j]).iloc[rows] for j in others})
