@@ -246,3 +246,17 @@ def test_series_with_their_own_dates_are_refused_under_any_names(read, between):
 def test_a_download_that_broke_off_inside_quotes_is_refused(read):
     with pytest.raises(ep.InputError, match="Line 31 ends inside quotes"):
         read(TABLE.to_csv(quoting=1)[:-5])
+
+
+@pytest.mark.parametrize("labels", [["x", "y", "z"], ["1", "2", "3"]])
+def test_a_header_one_name_short_over_a_last_column_of_text(read, labels):
+    lines = [f'"{label}" {7 * i} {9 - i} "A"' for i, label in enumerate(labels)]
+    frame = read("\n".join(['"a" "b" "kind"', *lines]))
+    assert frame.to_dict("list") == {"a": [0, 7, 14], "b": [9, 8, 7]}
+
+
+def test_codes_under_a_header_one_name_short(read, write):
+    again = pd.read_csv(write(f"sasdate,{NAMES}\nTransform:,5,2,7\n{rows()}"))
+    frame = read(again.set_axis(range(1, 32)).to_csv(index_label=False))
+    assert_same(frame, names=False)
+    assert list(frame.attrs["codes"].values()) == [5, 2, 7]

@@ -46,7 +46,8 @@ def find_layout(rows: list[Record]) -> Layout:
     width = _first_width(rows)
     if width < 2:
         raise InputError("It has no table of two or more columns.")
-    rows = rows[: max(30, _SAMPLE_CELLS // width)]
+    given = rows[: max(30, _SAMPLE_CELLS // width)]
+    rows = _with_row_names(given, width)
     crowded = [cells for _, cells in rows if sum(map(bool, cells)) > 1]
     margin = min((next(j for j, c in enumerate(cells) if c) for cells in crowded), default=0)
     margin = min(margin or int(_numbers_lines(rows)), width - 2)
@@ -64,10 +65,9 @@ def find_layout(rows: list[Record]) -> Layout:
     needed = [j for j in numeric if j not in (0, label)] or [
         j for j in range(1, width) if filled[j]
     ]
-    aligned = _with_row_names(inner, width)
     body = [
         (line, (cells + [""] * width)[:width])
-        for line, cells in aligned
+        for line, cells in inner
         if max(needed, default=0) < len(cells) or CODES_LABEL.fullmatch(cells[0])
         if not any(cells[width:])  # separators may trail
     ]
@@ -101,7 +101,7 @@ def find_layout(rows: list[Record]) -> Layout:
     ]
     labelled = f": {listing(filter(None, details), 3)}" if any(details) else ""
     notes = (f"Skipped {counted(len(details), 'row')} under the names{labelled}.",) * bool(details)
-    if aligned is not inner:
+    if rows is not given and not margin:
         notes += ("The header is one name short, so the first column labels the rows.",)
     head = Head(header.names, below, dates, header.levels, codes, notes=notes)
     return Layout(head, margin, first, body[start - 1][0], [r for r in rows if r[0] < first])
@@ -143,21 +143,15 @@ def _dated_rows(rows: list[list[str]]) -> tuple[int, list[list[str]]]:
 def _with_row_names(rows: list[Record], width: int) -> list[Record]:
     """R's write.table, and text aligned by spaces, give the row names no cell in the header."""
     for i, ((line, names), (below, cells)) in enumerate(pairwise(rows)):
-        gap = cells[-1] and cells[-1] in MISSING and _is_stamp(cells[0])
-        if len(cells) == width and (is_figure(cells[-1]) or gap):
+        if len(cells) == width and cells[-1] and any(map(is_figure, cells)):
             opens = not i or rows[i - 1][0] < line - 1 or len(rows[i - 1][1]) < width
             short = len(names) == width - 1 and below == line + 1 and all(map(is_word, names))
             dates_first = DATE_NAME.fullmatch(names[0]) or PERIOD_NAME.fullmatch(names[0])
             # Under a title with commas, a header of maturities or years is not a first row.
-            is_row = (
-                _is_stamp(cells[0])
-                or cells[0].isdigit()
-                or (
-                    any(map(is_fraction, cells))
-                    and not any(_is_stamp(c[0]) for _, c in rows[i + 2 :])
-                )
-            )
-            if opens and short and is_row and (_is_stamp(cells[1]) or not dates_first):
+            undated = not (dates_across(cells) or any(_is_stamp(c[0]) for _, c in rows[i + 2 :]))
+            is_row = _is_stamp(cells[0]) or cells[0].isdigit() or undated
+            shifted = not dates_first or _is_stamp(cells[1]) or cells[0] == "1"
+            if opens and short and is_row and shifted:
                 return [*rows[:i], (line, ["", *names]), *rows[i + 1 :]]
             break
     return rows
