@@ -101,9 +101,12 @@ class Curve(Result):
         legs = self._positions(instruments, "instruments")
         return pd.Series(self._cancelling(self._book(dv01), legs), self.labels[legs], name="dv01")
 
-    def risk(self, dv01: object) -> CurveRisk:
-        """The risk of key-rate DV01s: what a book gains when each yield falls one basis point."""
-        book = self._book(dv01)
+    def risk(self, dv01: object, hedge: object = None) -> CurveRisk:
+        """The risk of key-rate DV01s: what a book gains when each yield falls one basis point.
+
+        The DV01s of a `hedge` are added to it.
+        """
+        book = self._book(dv01) + (0 if hedge is None else self._book(hedge))
         profits = -(self.pca.components_ @ book) * np.sqrt(self.pca.explained_variance_)
         volatility = float(np.linalg.norm(self._root @ book))
         residual = float(np.linalg.norm(self._root[len(self.names) :] @ book))

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 import pandas as pd
 
 from eigenpanel.errors import listing
+from eigenpanel.errors import printable
 from eigenpanel.models.backtest import Backtest
+from eigenpanel.errors import printable
 from eigenpanel.models.curve import Curve
+from eigenpanel.errors import printable
 from eigenpanel.models.curve_risk import CurveRisk
+from eigenpanel.errors import printable
 from eigenpanel.models.portfolio import PortfolioRisk
+from eigenpanel.errors import printable
 from eigenpanel.models.result import Result
+from eigenpanel.errors import printable
 from eigenpanel.models.risk import FactorRiskModel
 
 
@@ -42,9 +48,18 @@ class CurveReview(Result):
     rich_cheap: pd.DataFrame
     hedge_weights: pd.Series | None
     risk: CurveRisk | None
+    hedge: pd.Series | None = None  # the DV01s to add to the book
+    hedged_volatility: float | None = None
 
     def findings(self) -> list[str]:
-        return self._curve.findings() + ([] if self.risk is None else self.risk.findings())
+        found = self._curve.findings() + ([] if self.risk is None else self.risk.findings())
+        if self.hedge is not None:
+            trades = ", ".join(f"{x:+,.6g} at {printable(tenor)}" for tenor, x in self.hedge.items())
+            found.append(
+                f"To cancel {', '.join(self._curve.names[: len(self.hedge)])}, add the DV01s "
+                f"{trades}. That leaves a volatility of {self.hedged_volatility:,.6g} a period."
+            )
+        return found
 
     def _tables(self) -> list[pd.DataFrame]:
         return [self.rich_cheap]

@@ -22,6 +22,7 @@ from eigenpanel.errors import InputError
     type=click.Path(exists=True, dir_okay=False),
     help="A header, then a tenor and its key-rate DV01 on each line.",
 )
+@click.option("--hedge", metavar="A,B,C", help="Cancel as many components of --dv01 at these tenors.")
 @click.option("--window", type=int, help="Rows behind the z-scores.  [default: all]")
 @click.option("-k", "--components", "n_components", type=int, help="How many.  [default: 3]")
 @options.half_life
@@ -32,6 +33,7 @@ def curve(
     units: str,
     fly: str | None,
     dv01: str | None,
+    hedge: str | None,
     window: int | None,
     n_components: int | None,
     half_life: float | None,
@@ -54,10 +56,18 @@ def curve(
     yields = load(transform=["none"], **source).frame
     found = curve_pca(yields, units, n_components=n_components, half_life=half_life)
     legs = names_in(fly) if fly and "," in fly else fly
+    book, trades, hedged = None if dv01 is None else read_holdings(dv01), None, None
+    if hedge is not None:
+        if book is None:
+            raise InputError("--hedge needs the book to hedge. Give it with --dv01.")
+        trades = found.hedge(book, names_in(hedge))
+        hedged = found.risk(book, trades).volatility
     review = CurveReview(
         found,
         found.rich_cheap(window),
         None if legs is None else found.hedge_weights(legs),
-        None if dv01 is None else found.risk(read_holdings(dv01)),
+        None if book is None else found.risk(book),
+        trades,
+        hedged,
     )
     present(review, yields, None, as_json, output, **json_value(found))
