@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from eigenpanel.models.pca import PCA
     from eigenpanel.models.pcr import PCR
     from eigenpanel.models.risk import FactorRiskModel
+    from eigenpanel.models.rolling import rolling_pca
+    from eigenpanel.models.rolling_regression import rolling_pcr
+    from eigenpanel.models.walk_forward import walk_forward
     from eigenpanel.report import plot
     from eigenpanel.report.page import write_report
 
@@ -37,7 +40,10 @@ __all__ = [
     "prepare",
     "read_table",
     "save",
+    "rolling_pca",
+    "rolling_pcr",
     "select_components",
+    "walk_forward",
     "write_report",
 ]
 
@@ -55,7 +61,10 @@ _HOMES = {
     "prepare": "data.transforms",
     "read_table": "io.table",
     "save": "io.saved",
+    "rolling_pca": "models.rolling",
+    "rolling_pcr": "models.rolling_regression",
     "select_components": "models.count",
+    "walk_forward": "models.walk_forward",
     "write_report": "report.page",
 }
 

@@ -12,8 +12,8 @@ from eigenpanel.core.tridiagonal import tridiagonal_pairs
 Operator = Callable[[Array], Array]
 
 # A Ritz pair with residual r is off by at most r in value, and by r / gap in direction.
-_RESIDUAL = 1e-11
-_MISS_CHANCE = 1e-6  # of overlooking a repeated eigenvalue, given that there is one
+RESIDUAL = 1e-11
+MISS_CHANCE = 1e-6  # of overlooking a repeated eigenvalue, given that there is one
 
 
 def expected_steps(count: int) -> int:
@@ -28,7 +28,7 @@ def lanczos(apply: Operator, order: int, count: int, max_steps: int) -> tuple[Ar
     unless every residual is small and no eigenvalue was overlooked: use a dense solver then.
     """
     max_steps = min(max_steps, order - 1)
-    starts = _start_vectors(order)
+    starts = start_vectors(order)
     basis = np.empty((order, max_steps + 1), order="F")
     alpha, beta = np.zeros(max_steps), np.zeros(max_steps)
     q = previous = np.divide(starts[0], dnrm2(starts[0]), out=basis[:, 0])
@@ -55,7 +55,7 @@ def lanczos(apply: Operator, order: int, count: int, max_steps: int) -> tuple[Ar
     return None
 
 
-def _start_vectors(order: int) -> Array:
+def start_vectors(order: int) -> Array:
     """Generic, but fixed, so that every run gives the same answer."""
     return np.random.default_rng(0).standard_normal((2, order))
 
@@ -85,7 +85,7 @@ def _ritz(alpha: Array, beta: Array, first: int, stop: int) -> tuple[Array, Arra
 
 def _excess(values: Array, residuals: Array) -> float:
     """How many times too large the worst residual is."""
-    return float((residuals / np.maximum(_RESIDUAL * values, EPS)).max())
+    return float((residuals / np.maximum(RESIDUAL * values, EPS)).max())
 
 
 def _all_found(
@@ -115,7 +115,7 @@ def _all_found(
     q = _project_out(found, probe)
     q /= dnrm2(q)
     previous, beta, p, p_previous = q, 0.0, 1.0, 0.0
-    enough = sqrt(len(q)) / _MISS_CHANCE
+    enough = sqrt(len(q)) / MISS_CHANCE
     for _ in range(max_steps):
         w, alpha = _step(apply, q, previous, beta)
         numerator = (bound - alpha) * p - beta * p_previous

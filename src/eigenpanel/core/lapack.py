@@ -5,8 +5,10 @@ SciPy also exports the same routines as C pointers, and ctypes releases the GIL 
 """
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -37,18 +39,37 @@ def bound(name: str, *arguments: bytes | int | np.ndarray) -> Callable[[], int]:
     """
     function, integer = _routine(name)
     info = integer()
-    pointers = [
-        x.ctypes.data_as(ctypes.c_void_p)  # which keeps the array alive
-        if isinstance(x, np.ndarray)
-        else x
-        if isinstance(x, bytes)
-        else ctypes.byref(integer(x))
-        for x in arguments
-    ]
-    pointers.append(ctypes.byref(info))
+    pointers = [*(_pointer(x, integer) for x in arguments), ctypes.byref(info)]
 
     def call() -> int:
         function(*pointers)
         return int(info.value)
 
     return call
+
+
+@dataclass(frozen=True, eq=False)
+class Each:
+    """An argument of `for_each` that has one column-major array for each call."""
+
+    stack: np.ndarray
+
+
+def for_each(name: str, *arguments: bytes | int | np.ndarray | Each) -> None:
+    """Call a routine that cannot fail once for each entry of the stacks among its arguments."""
+    function, integer = _routine(name)
+
+    def pointers(x: bytes | int | np.ndarray | Each) -> Iterable[object]:
+        if not isinstance(x, Each):
+            return repeat(_pointer(x, integer))
+        first, step = x.stack.ctypes.data, x.stack.strides[0]
+        return range(first, first + step * len(x.stack), step)
+
+    for call in zip(*map(pointers, (*arguments, 0)), strict=False):
+        function(*call)
+
+
+def _pointer(x: bytes | int | np.ndarray, integer: Any) -> object:
+    if isinstance(x, np.ndarray):
+        return x.ctypes.data_as(ctypes.c_void_p)  # which keeps the array alive
+    return x if isinstance(x, bytes) else ctypes.byref(integer(x))

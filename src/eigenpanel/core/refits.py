@@ -1,8 +1,9 @@
 """Many reweighted fits of one table: folds, bootstrap draws, windows.
 
 A `Plan` says which rows each fit has and stacks their moments. The stack is standardized and
-solved in one go, a few fits at a time on each thread. A fit whose product may have lost too many
-digits is done again from its rows, so every result equals `decompose` on those rows.
+solved in one go, a few fits at a time on each thread. Fits of a wide table share its rows and go
+through Lanczos in lockstep. A fit whose product may have lost too many digits is done again from
+its rows, so every result equals `decompose` on those rows.
 """
 
 from collections.abc import Callable
@@ -14,8 +15,10 @@ import numpy as np
 from eigenpanel.core.arrays import Array, Flags, Matrix, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import top_eigenpairs_of_stack
+from eigenpanel.core.lockstep import lockstep
 from eigenpanel.core.root import RESOLVED
 from eigenpanel.core.scaling import is_varying
+from eigenpanel.core.shared import SharedRows, shifted, typical_row
 from eigenpanel.core.spectrum import sign_flips
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights, row_weights
@@ -61,7 +64,7 @@ class Refits:
     @staticmethod
     def blank(fits: range, k: int, p: int, q: int) -> "Refits":
         b = len(fits)
-        origin, offset, scale, sum_squares = np.zeros((4, b, p + q))
+        (origin, offset, sum_squares), scale = np.zeros((3, b, p + q)), np.ones((b, p + q))
         terms = np.zeros((b, k)), np.zeros((b, k, p)), np.zeros((b, k, q))
         return Refits(fits, np.zeros(b), origin, offset, scale, sum_squares, *terms)
 
@@ -74,9 +77,38 @@ class Refits:
         for ours, theirs in zip((self.squares, self.vectors, self.projections), terms, strict=True):
             ours[i, :k], ours[i, k:] = theirs[:k], 0
 
+    def place(self, fits: slice, other: "Refits", columns: Positions) -> None:
+        """Write `other`, which is of these columns of [X Y] alone, over some of the fits."""
+        for name in "origin", "offset", "scale", "sum_squares":
+            getattr(self, name)[fits, columns] = getattr(other, name)
+        self.divisor[fits], self.squares[fits] = other.divisor, other.squares
+        self.vectors[fits, :, columns[: other.vectors.shape[2]]] = other.vectors
+        self.projections[fits] = other.projections
+
+    def scores(self, shared: SharedRows, count: int) -> Array:
+        """Of the shared rows on each fit's first components: (b, count, m)."""
+        b, _, p = self.vectors.shape
+        U = np.zeros((b, count, shared.rows.shape[1]))
+        W = np.divide(self.vectors[:, :count], self.scale[:, None, :p], out=U[:, :, 1 : 1 + p])
+        U[:, :, 0] = np.vecdot(W, ((shared.origin - self.origin) - self.offset)[:, None, :p])
+        return shared.times(U)
+
     @property
     def total(self) -> Array:
         return self.sum_squares[:, : self.vectors.shape[2]].sum(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """How b fits standardize [X Y]. The first fields are those of `Refits`."""
+
+    divisor: Array
+    origin: Array
+    offset: Array
+    scale: Array
+    sum_squares: Array
+    gain: Array  # 1 / scale, or zero for a constant or masked column
+    loss: Array  # (b,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +120,15 @@ class Refitter:
     scale: bool
     # Fits one sample from its rows, where moments cannot: for example to fill its gaps afresh.
     custom: Callable[[RowWeights], Decomposition] | None = None
+    spare: int = 0  # 1 adds an estimate of the next term, which shows whether the last is tied
 
     def run(self, plan: Plan, use: Callable[[Refits], T]) -> list[T]:
         """`use` of each few consecutive fits, in order. It runs on the worker threads."""
         n, p = self.X.shape
 
         def of_part(part: range) -> list[T]:
-            return [use(self._solve(plan, range(s.start, s.stop))) for s in blocks(part, p * p, 1)]
+            batches = blocks(part, 4 * p, 16) if self._in_lockstep(plan) else blocks(part, p * p, 1)
+            return [use(self._solve(plan, range(s.start, s.stop))) for s in batches]
 
         if self.custom is not None:
             return of_part(range(len(plan)))
@@ -102,10 +136,24 @@ class Refitter:
             parts = in_parts(of_part, len(plan), len(plan) * (20 * min(n, p) ** 3 + 1e5))
         return [result for part in parts for result in part]
 
+    def _in_lockstep(self, plan: Plan) -> bool:
+        n, p = self.X.shape
+        return self.custom is None and len(plan) >= 8 and 0 < 12 * self.count <= n < p
+
+    def _shared(self, plan: Plan, fits: range) -> SharedRows:
+        X = np.asarray(self.X[:], np.float64)
+        table = X if self.Y is None else np.hstack([X, self.Y])
+        origin, weights = typical_row(table) * self.center, [plan.weights(fit) for fit in fits]
+        values = np.array([np.ones(len(X)) if w.values is None else w.values for w in weights])
+        divisor = np.array([w.divisor for w in weights])
+        return SharedRows(shifted(table, origin), values, origin, divisor)
+
     def _solve(self, plan: Plan, fits: range) -> Refits:
         (n, p), b, k = self.X.shape, len(fits), self.count
         if self.custom is None and n >= p and k:
             found, doubtful = self.solve_stack(plan.stack(fits), fits)
+        elif self._in_lockstep(plan):
+            found, doubtful = self.solve_shared(self._shared(plan, fits), fits)
         else:  # wide data must never become anything p x p
             q = 0 if self.Y is None else self.Y.shape[1]
             found, doubtful = Refits.blank(fits, k, p, q), np.ones(b, bool)
@@ -121,35 +169,104 @@ class Refitter:
         weights = row_weights(len(rows)) if _are_ones(weights, rows) else weights.of_rows(rows)
         return decompose(X, weights, self.count, center=self.center, scale=self.scale, targets=Y)
 
-    def solve_stack(self, stack: Stack, fits: range) -> tuple[Refits, Flags]:
-        """The fits, and which of them cannot be trusted."""
+    def solve_stack(
+        self, stack: Stack, fits: range, members: Flags | None = None
+    ) -> tuple[Refits, Flags]:
+        """The fits, and which of them cannot be trusted. `members` (b, p) masks their columns."""
         p, S, weight = self.X.shape[1], stack.products, stack.weight[:, None]
         origin, offset = np.broadcast_to(stack.origin, stack.sums.shape), stack.sums / weight
-        S -= stack.sums[:, :, None] * offset[:, None, :]
+        for part in blocks(range(len(S)), 2 * p * p, 1):
+            S[part] -= np.einsum("bi,bj->bij", stack.sums[part], offset[part])
         if not self.center:
             mean = origin + offset
             S += (weight * mean)[:, :, None] * mean[:, None, :]
             origin = offset = np.zeros_like(mean)
         squares = np.einsum("bii->bi", S).copy()
-        varies = is_varying(squares, weight, origin + offset)
+        columns = self._columns(
+            weight, stack.divisor, origin, offset, squares, stack.magnitude, members
+        )
+        if self.scale or not columns.gain.all():
+            for part in blocks(range(len(S)), 2 * p * p, 1):
+                S[part] *= np.einsum("bi,bj->bij", columns.gain[part], columns.gain[part])
+        pairs = top_eigenpairs_of_stack(S[:, :p, :p], self.count + self.spare)
+        return self._finished(fits, columns, *pairs, S[:, :p, p:])
+
+    def solve_shared(
+        self,
+        shared: SharedRows,
+        fits: range,
+        members: Flags | None = None,
+        *,
+        guess: Array | None = None,
+        rough: bool = False,
+    ) -> tuple[Refits, Flags]:
+        """The same without forming any product. Without centring the origin must be zero."""
+        p, (sums, magnitude) = self.X.shape[1], shared.moments()
+        weight, sums, magnitude = np.maximum(sums[:, :1], 1e-100), sums[:, 1:], magnitude[:, 1:]
+        origin, offset = np.broadcast_to(shared.origin, sums.shape), self.center * sums / weight
+        columns = self._columns(
+            weight, shared.divisor, origin, offset, magnitude - sums * offset, magnitude, members
+        )
+        trace = np.maximum(columns.sum_squares[:, :p].sum(axis=1, keepdims=True), 1e-280)
+        gain, u = columns.gain[:, :p] / np.sqrt(trace), np.zeros((len(fits), 1 + sums.shape[1]))
+
+        def centred_product() -> Array:
+            # The column of ones takes the mean off A u, so A'W A u needs no other centring.
+            u[:, 0] = -np.vecdot(offset, u[:, 1:])
+            return shared.products_times(u)[:, 1 : 1 + p] * gain
+
+        def apply(q: Array) -> Array:
+            np.multiply(q, gain, out=u[:, 1 : 1 + p])
+            return centred_product()
+
+        values, vectors, good = lockstep(apply, gain > 0, self.count, guess=guess, rough=rough)
+        cross, k = np.empty((len(fits), p, sums.shape[1] - p)), self.count + self.spare
+        for j in range(cross.shape[2]):
+            u[:], u[:, 1 + p + j] = 0, columns.gain[:, p + j]
+            cross[:, :, j] = centred_product() * np.sqrt(trace)
+        values = np.where(good[:, None], values[:, :k] * trace, 0)
+        return self._finished(fits, columns, values, np.ascontiguousarray(vectors[:, :k]), cross)
+
+    def _columns(
+        self,
+        weight: Array,
+        divisor: Array,
+        origin: Array,
+        offset: Array,
+        squares: Array,
+        magnitude: Array,
+        members: Flags | None,
+    ) -> _Columns:
+        p, varies = self.X.shape[1], is_varying(squares, weight, origin + offset)
+        # Each factor by which a sum of squares has shrunk through cancelling is a factor in error.
+        loss = magnitude / np.maximum(squares, 1e-280 * (1 + magnitude))
+        if members is not None and not members.all():
+            varies[:, :p] &= members
+            loss[:, :p] *= members
         scale = np.ones_like(squares)
         if self.scale:
-            divisor = stack.divisor[:, None] if self.center else weight
-            np.sqrt(squares[:, :p] / divisor, out=scale[:, :p], where=varies[:, :p])
-        if self.scale or not varies.all():
-            gain = varies / scale
-            S *= gain[:, :, None]
-            S *= gain[:, None, :]
-        values, vectors = top_eigenpairs_of_stack(S[:, :p, :p], self.count)
-        vectors *= varies[:, None, :p]
-        vectors *= sign_flips(vectors.reshape(-1, p)).reshape(len(S), -1, 1)
-        # Each factor by which a sum of squares has shrunk through cancelling is a factor in error.
-        loss = (stack.magnitude / np.maximum(squares, 1e-280 * (1 + stack.magnitude))).max(axis=1)
-        trusted = values[:, -1] > RESOLVED * np.maximum(loss / 4, 1) * values[:, 0].clip(1e-280)
-        sigma = np.sqrt(np.where(trusted[:, None], values, 1))
-        projections = vectors @ S[:, :p, p:] / sigma[:, :, None]
-        columns = origin.copy(), offset.copy(), scale, varies * squares / scale**2
-        return Refits(fits, stack.divisor, *columns, values, vectors, projections), ~trusted
+            by = divisor[:, None] if self.center else weight
+            np.sqrt(squares[:, :p] / by, out=scale[:, :p], where=varies[:, :p])
+        sum_squares = varies * squares / scale**2
+        return _Columns(
+            divisor, origin, offset, scale, sum_squares, varies / scale, loss.max(axis=1)
+        )
+
+    def _finished(
+        self, fits: range, columns: _Columns, values: Array, vectors: Array, cross: Array
+    ) -> tuple[Refits, Flags]:
+        """`cross` (b, p, q) holds the products of the standardized columns with the targets."""
+        p = self.X.shape[1]
+        if not columns.gain.all():
+            vectors *= columns.gain[:, None, :p] > 0
+        vectors *= sign_flips(vectors.reshape(-1, p)).reshape(len(fits), -1, 1)
+        floor = RESOLVED * np.maximum(columns.loss / 4, 1) * values[:, 0].clip(1e-280)
+        trusted = values[:, self.count - 1] > floor
+        sigma = np.sqrt(np.where(trusted[:, None] & (values > 0), values, 1))
+        projections = vectors @ cross / sigma[:, :, None]
+        means = columns.divisor.copy(), columns.origin.copy(), columns.offset.copy()
+        spreads = columns.scale, columns.sum_squares
+        return Refits(fits, *means, *spreads, values, vectors, projections), ~trusted
 
 
 def _are_ones(weights: RowWeights, rows: Positions) -> bool:

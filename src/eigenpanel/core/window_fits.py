@@ -1,0 +1,192 @@
+"""The components of every window of a table, each by the cheapest route that suits it.
+
+Narrow tables go through stacked moments, and wide ones, or those with gaps, through Lanczos in
+lockstep. Any window that these cannot be trusted with is fitted from its own rows.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.decompose import Decomposition, decompose
+from eigenpanel.core.eigen import is_few
+from eigenpanel.core.reduction import ACROSS_ORDER
+from eigenpanel.core.refits import Refits, Refitter
+from eigenpanel.core.threads import in_parts, own_threads
+from eigenpanel.core.weights import RowWeights
+from eigenpanel.core.window_gaps import Universe, factor_filled, mean_filled, quickly_filled
+from eigenpanel.core.windows import Windows
+
+T = TypeVar("T")
+# Rows with gaps, their targets and weights, and a count: their decomposition, and the rows filled.
+FreshFit = Callable[[Array, Array | None, RowWeights, int], tuple[Decomposition, Array]]
+
+QUICK_FILL_ABOVE = 50  # series
+_STACKED_ORDER = 100  # above this, few components come faster in lockstep
+_WAVE = 16  # batches between two reports to the caller
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive windows. A series that is not a member looks like a constant one."""
+
+    refits: Refits
+    members: Flags  # (b, p)
+    scores: Array | None  # (b, k, rows of the span), right for the rows that each window holds
+
+
+@dataclass(frozen=True, eq=False)
+class WindowFitter:
+    X: Array
+    Y: Array | None
+    windows: Windows
+    universe: Universe
+    count: int
+    scale: bool
+    fresh: FreshFit
+    quick_fill: bool
+    spare: int = 0  # as in `Refitter`
+    with_scores: bool = False
+
+    def run(self, use: Callable[[Batch], T]) -> Iterator[T]:
+        """`use` of each batch, in order. Batches do not depend on the number of threads."""
+        batches, p = self._batches(), self.X.shape[1]
+        for first in range(0, len(batches), _WAVE):
+            wave = batches[first : first + _WAVE]
+            turns = [*range(0, len(wave), 2), *range(1, len(wave), 2)]  # neighbours cost alike
+
+            def of_part(part: range, wave=wave, turns=turns) -> dict[int, T]:  # type: ignore[no-untyped-def]
+                return {turns[i]: use(self._solve(*wave[turns[i]])) for i in part}
+
+            # Short array operations would only queue for the interpreter's lock.
+            work = 1e9 * (p > ACROSS_ORDER or self.count > p // 2)
+            with own_threads(), np.errstate(invalid="ignore"):
+                parts = in_parts(of_part, len(wave), work)
+            found = {i: result for part in parts for i, result in part.items()}
+            yield from (found[i] for i in range(len(wave)))
+
+    @cached_property
+    def _table(self) -> Array:
+        return self.X if self.Y is None else np.hstack([self.X, self.Y])
+
+    @cached_property
+    def _few(self) -> Flags:
+        """The windows that have many more members and rows than components."""
+        sizes = np.minimum(self._sizes, self.windows.totals[0]).astype(int)
+        return np.array([is_few(self.count, size) for size in range(sizes.max() + 1)])[sizes]
+
+    @cached_property
+    def _sizes(self) -> Positions:
+        return self.universe.members.sum(axis=1)
+
+    @cached_property
+    def _quick(self) -> Flags:
+        return self.quick_fill & self.universe.holed & self._few & (self._sizes > QUICK_FILL_ABOVE)
+
+    def _batches(self) -> list[tuple[range, bool]]:
+        """Runs of windows, and whether they go in lockstep."""
+        windows, p, found = self.windows, self.X.shape[1], []
+        size = min(max(1, (1 << 20) // p**2), 2048)
+        if self.with_scores:
+            longest = int((windows.stops - windows.starts).max())
+            size = min(size, max(1, (1 << 19) // (longest * (self.count + 1))), 128)
+        together = min(max(16, (1 << 15) // p), 128)
+        fits = range(len(windows))
+        while fits:
+            few, quick = self._few[fits.start], self._quick[fits.start : fits.start + size].any()
+            large = p > min(_STACKED_ORDER, 2 * windows.totals[0, fits.start])
+            if lockstep := bool(few and (large or quick)):
+                batch = next(windows.groups(fits[:together], len(self.X)))
+            else:
+                batch = next(windows.groups(fits[:size], 512)) if self.with_scores else fits[:size]
+            found.append((batch, lockstep))
+            fits = fits[len(batch) :]
+        return found
+
+    def _refitter(self, X: Array) -> Refitter:
+        return Refitter(X, self.Y, self.count, True, self.scale, spare=self.spare)
+
+    def _solve(self, fits: range, lockstep: bool) -> Batch:
+        own, windows, p = slice(fits.start, fits.stop), self.windows, self.X.shape[1]
+        members, unfilled = self.universe.members[own], self.universe.holed[own]
+        span, scores = windows.span(fits), None
+        if lockstep:
+            found, doubtful, scores = self._in_lockstep(fits, members)
+            unfilled = unfilled & ~self._quick[own]
+        elif p <= max(2 * (span.stop - span.start), _STACKED_ORDER):
+            stack = windows.stack(self._table, fits)
+            found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
+        else:  # wide data must never become anything p x p
+            found, doubtful = self._blank(fits), np.ones(len(fits), bool)
+        if self.with_scores and scores is None:
+            scores = found.scores(windows.shared(self._table[span], fits, None)[0], self.count)
+        for i in np.flatnonzero(doubtful | unfilled):
+            rows, own_scores = self._from_rows(fits[i], found, int(i))
+            if scores is not None:
+                scores[i] = 0
+                scores[i, : len(own_scores)][:, rows - span.start] = own_scores
+        return Batch(found, members, scores)
+
+    def _blank(self, fits: range) -> Refits:
+        q = 0 if self.Y is None else self.Y.shape[1]
+        return Refits.blank(fits, self.count + self.spare, self.X.shape[1], q)
+
+    def _with_targets(self, columns: Positions) -> Positions:
+        return np.append(columns, np.arange(self.X.shape[1], self._table.shape[1]))
+
+    def _in_lockstep(self, fits: range, members: Flags) -> tuple[Refits, Flags, Array | None]:
+        span, live = self.windows.span(fits), np.flatnonzero(members.any(axis=0))
+        table, columns, everyone = self._table[span], self._with_targets(live), members.shape[1]
+        if len(live) < everyone:
+            table, members = table.take(columns, axis=1), members[:, live]
+        refitter, guess = self._refitter(table[:, : len(live)]), None
+        apart, quick = np.zeros(len(table), bool), self._quick[fits.start : fits.stop].any()
+        if quick:
+            gaps = np.isnan(refitter.X[:])
+            fit, row, column = self.universe.outliers_of(fits)
+            apart = gaps.any(axis=1)
+            apart[row := row - span.start] = True
+        shared, kept = self.windows.shared(table, fits, None if self.with_scores else apart)
+        if quick:
+            outliers = np.array(
+                [fit - fits.start, kept.cumsum()[row] - 1, live.searchsorted(column)]
+            )
+            shared, lacks = mean_filled(shared, gaps[kept], outliers, members)
+            first, unsure = refitter.solve_shared(shared, fits, members, rough=True)
+            shared, guess = factor_filled(shared, lacks, first, self.count), first.vectors
+        found, doubtful = refitter.solve_shared(shared, fits, members, guess=guess)
+        scores = found.scores(shared, self.count) if self.with_scores else None
+        if len(live) < everyone:
+            found, narrow = self._blank(fits), found
+            found.place(slice(None), narrow, columns)
+        return found, doubtful | unsure if quick else doubtful, scores
+
+    def _from_rows(self, fit: int, found: Refits, i: int) -> tuple[Positions, Array]:
+        """Make this window the i-th fit. Returns its rows and their scores."""
+        rows, weights = self.windows.rows_of(fit)
+        live = np.flatnonzero(self.universe.members[fit])
+        found.place(slice(i, i + 1), self._blank(range(1)), np.arange(self._table.shape[1]))
+        if not len(live):
+            return rows, np.empty((0, len(rows)))
+        X, Y = self.X[rows].take(live, axis=1), None if self.Y is None else self.Y[rows]
+        _, row, column = self.universe.outliers_of(range(fit, fit + 1))
+        X[rows.searchsorted(row), live.searchsorted(column)] = np.nan
+        count = min(self.count + self.spare, *X.shape)
+        if self._quick[fit]:
+            X = quickly_filled(X, weights, self.count, scale=self.scale)
+        if self._quick[fit] or not self.universe.holed[fit]:
+            one = decompose(X, weights, count, scale=self.scale, targets=Y)
+        else:
+            one, X = self.fresh(X, Y, weights, count)
+        narrow = Refits.blank(
+            range(1), self.count + self.spare, len(live), one.projections.shape[1]
+        )
+        narrow.put(0, one, weights.divisor)
+        found.place(slice(i, i + 1), narrow, self._with_targets(live))
+        scaling, V = one.scaling[: len(live)], one.spectrum.vectors
+        V = V[: min(self.count, one.spectrum.rank) * self.with_scores]
+        return rows, (V * scaling.gain) @ (X - scaling.mean).T

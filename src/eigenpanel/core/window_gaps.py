@@ -1,0 +1,128 @@
+"""Which series take part in each window, which of their cells it lacks, and a quick fill.
+
+The quick fill is the first step of Stock and Watson's (2002) iteration: gaps get their column's
+mean, and then the value that the components of that table fit.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.decompose import decompose
+from eigenpanel.core.gaps import Observed, screen_limits
+from eigenpanel.core.refits import Refits
+from eigenpanel.core.shared import Patches, SharedRows
+from eigenpanel.core.threads import in_parts
+from eigenpanel.core.weights import RowWeights
+from eigenpanel.core.windows import Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Universe:
+    members: Flags  # (windows, p)
+    holed: Flags  # (windows,) whether a member has a gap or an outlier
+    outliers: Positions  # (3, count): the window, row and column of each, in order of window
+
+    @staticmethod
+    def of(X: Array, windows: Windows, coverage: float, screen: float | None) -> "Universe":
+        """A member has values in rows that hold this share of a window's weight, two at least."""
+        rows, weight, _ = windows.totals[:, :, None]
+        members = np.repeat((rows >= 2) & (weight > 1e-50), X.shape[1], axis=1)
+        holed, gaps = np.zeros(len(windows), bool), np.isnan(X)
+        if gaps.any():
+            columns = np.flatnonzero(gaps.any(axis=0))
+            lacking = windows.sums(gaps := gaps[:, columns], 0)
+            lost = lacking if windows.half_life is None or coverage == 1 else windows.sums(gaps)
+            members[:, columns] &= (lost <= (1 - coverage + 1e-9) * weight) & (rows - lacking >= 2)
+            holed = (members[:, columns] & (lacking > 0)).any(axis=1)
+        outliers = np.empty((3, 0), np.intp)
+        if screen is not None:
+            groups = list(windows.groups(range(len(windows)), 32))
+
+            def of_part(part: range) -> list[Positions]:
+                return [_outliers(X, windows, groups[i], screen) for i in part]
+
+            parts = in_parts(of_part, len(groups), 1e3 * members.size)
+            outliers = np.concatenate([found for part in parts for found in part], axis=1)
+            outliers = outliers[:, members[outliers[0], outliers[2]]]
+            holed[outliers[0]] = True
+        return Universe(members, holed, outliers)
+
+    def outliers_of(self, fits: range) -> Positions:
+        return self.outliers[:, slice(*self.outliers[0].searchsorted([fits.start, fits.stop]))]
+
+
+def _outliers(X: Array, windows: Windows, fits: range, ranges: float) -> Positions:
+    """Each window is judged by its own quartiles."""
+    span = windows.span(fits)
+    rows = span.start + np.flatnonzero(windows.used[span])
+    if not len(rows):
+        return np.empty((3, 0), np.intp)
+    table, holds = X[rows], windows.holds(fits, rows)
+    # A window lacks at most r of these rows, which moves its quantile q by at most r (1 - q) places
+    # up or r q places down. That clears most columns at once.
+    ordered, r = np.sort(table, axis=0), len(rows) - holds.sum(axis=1).min()
+    last = np.maximum((~np.isnan(table)).sum(axis=0) - 1, 0)
+    places = np.outer([0, 0.25, 0.5, 0.5, 0.75, 1], last)
+    places += np.array([0, 0.75 * r + 1, -0.5 * r, 0.5 * r + 1, -0.75 * r, 0])[:, None]
+    least, low, below, above, high, most = np.take_along_axis(
+        ordered, places.clip(0, last).astype(np.intp), axis=0
+    )
+    columns = np.flatnonzero(np.maximum(most - below, above - least) > ranges * (high - low))
+    found = [np.empty((3, 0), np.intp)]
+    for some in np.array_split(columns, 1 + holds.size * len(columns) // (1 << 20)):
+        cells = np.where(holds[:, None], table.T[some], np.nan).reshape(-1, len(rows))
+        lowest, highest = screen_limits(cells.T, ranges)[:, :, None]
+        series, row = np.divmod(np.flatnonzero((cells < lowest) | (cells > highest)), len(rows))
+        fit, column = np.divmod(series, max(len(some), 1))
+        found.append(np.array([fits.start + fit, rows[row], some[column]]))
+    outliers = np.concatenate(found, axis=1)
+    return outliers[:, outliers[0].argsort(kind="stable")]
+
+
+def mean_filled(
+    shared: SharedRows, gaps: Flags, outliers: Positions, members: Flags
+) -> tuple[SharedRows, Flags]:
+    """Patch the `gaps` (m, p) and each fit's outliers with means. Also says which patches those are.
+
+    A cell that only some fits screen is patched with its own value in the others.
+    """
+    disputed = gaps.copy()
+    disputed[outliers[1], outliers[2]] = True
+    places = np.flatnonzero(disputed)
+    row, column = np.divmod(places, gaps.shape[1])
+    lacks = np.tile(gaps[row, column], (len(members), 1))
+    lacks[outliers[0], places.searchsorted(outliers[1] * gaps.shape[1] + outliers[2])] = True
+    fit, cell = np.nonzero(members[:, column] & (shared.weights > 0)[:, row])
+    given, lacks = shared.rows[row, 1 + column][cell], lacks[fit, cell]
+    shared.rows[row, 1 + column] = 0
+    cells = Patches(fit, row[cell], 1 + column[cell], np.where(lacks, 0, given))
+    shared = replace(shared, patches=cells)
+    sums = shared.moments()[0]
+    means = sums / np.maximum(sums[:, :1] - shared.patch_sums(lacks * 1.0), 1e-100)
+    return _refilled(shared, lacks, means[fit, cells.column]), lacks
+
+
+def factor_filled(shared: SharedRows, lacks: Flags, first: Refits, count: int) -> SharedRows:
+    """Replace the means by what `count` components of the mean-filled tables fit."""
+    assert shared.patches is not None
+    fit, row, column = shared.patches.fit, shared.patches.row, shared.patches.column - 1
+    scores = first.scores(shared, count)[fit, :, row]
+    fitted = np.vecdot(scores, first.vectors[fit, :count, column])
+    return _refilled(shared, lacks, first.offset[fit, column] + first.scale[fit, column] * fitted)
+
+
+def _refilled(shared: SharedRows, lacks: Flags, values: Array) -> SharedRows:
+    cells = shared.patches
+    assert cells is not None
+    return replace(shared, patches=replace(cells, value=np.where(lacks, values, cells.value)))
+
+
+def quickly_filled(X: Array, weights: RowWeights, count: int, *, scale: bool) -> Array:
+    """The same fill, for one window on its own."""
+    rough = Observed(X, weights, center=True).mean_filled
+    found = decompose(rough, weights, count, scale=scale)
+    scaling, V = found.scaling, found.spectrum.vectors[: found.spectrum.rank]
+    fitted = ((rough - scaling.mean) * scaling.gain) @ V.T @ V
+    return np.where(np.isnan(X), scaling.mean + scaling.scale * fitted, X)

@@ -1,0 +1,158 @@
+"""Windows through time: their rows and weights, and their moments without any subtraction.
+
+Neighbouring windows have a stretch of rows in common. Each is that stretch, the end of the rows
+before it and the start of the rows after it, so a bad tick leaves no trace once it has passed.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.refits import Stack
+from eigenpanel.core.shared import SharedRows, shifted, typical_row
+from eigenpanel.core.threads import blocks
+from eigenpanel.core.weights import RowWeights, divisor_of, row_weights
+
+_RUNNING_WIDTH = 20  # up to here running sums of the rows' products beat a product for each window
+_EDGE = 16  # rows before and after the common stretch, when each window multiplies them itself
+_HALVINGS = 100  # within a group of windows, which keeps weights far from overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Window i holds the `used` rows of starts[i]:stops[i]. Neither bound ever falls."""
+
+    starts: Positions
+    stops: Positions
+    used: Flags  # (n,)
+    half_life: float | None = None
+
+    @staticmethod
+    def ending(
+        stops: Positions, length: int | None, used: Flags, half_life: float | None = None
+    ) -> "Windows":
+        """Of at most `length` rows, or of all the rows so far."""
+        starts = 0 * stops if length is None else np.maximum(stops - length, 0)
+        return Windows(starts, stops, used, half_life)
+
+    def __len__(self) -> int:
+        return len(self.stops)
+
+    def span(self, fits: range) -> slice:
+        return slice(self.starts[fits[0]], self.stops[fits[-1]])
+
+    def decay(self, ages: Positions) -> Array:
+        return np.ones(ages.shape) if self.half_life is None else np.exp2(-ages / self.half_life)
+
+    def sums(self, flags: Flags, power: int = 1) -> Array:
+        """The weight, to this power, of each window's flagged rows: (windows, columns of flags).
+
+        These sums are bounded by the number of rows, so subtracting them is harmless.
+        """
+        running = np.zeros((len(flags) + 1, flags.shape[1]))
+        running[1:] = flags & self.used[:, None]
+        if self.half_life is None or not power:
+            np.cumsum(running, axis=0, out=running)
+            return running[self.stops] - running[self.starts]
+        for lag in 2 ** np.arange(len(flags).bit_length()):  # each pass doubles the reach
+            running[lag:] += self.decay(power * lag) * running[:-lag]
+        fading = self.decay(power * (self.stops - self.starts))[:, None]
+        return np.maximum(running[self.stops] - fading * running[self.starts], 0)
+
+    @cached_property
+    def totals(self) -> Array:
+        """(3, windows): the number of rows, and the sums of their weights and squared weights."""
+        if self.half_life is None:
+            return np.tile(self.sums(self.used[:, None]).T, (3, 1))
+        return np.concatenate([self.sums(self.used[:, None], power).T for power in range(3)])
+
+    @cached_property
+    def divisors(self) -> Array:
+        _, weight, overlap = np.maximum(self.totals, 1e-100)
+        return np.asarray(divisor_of(weight, overlap / weight))
+
+    def rows_of(self, fit: int) -> tuple[Positions, RowWeights]:
+        start, stop = self.starts[fit], self.stops[fit]
+        rows = start + np.flatnonzero(self.used[start:stop])
+        decay = None if self.half_life is None else self.decay(stop - 1 - rows)
+        return rows, row_weights(len(rows), None, decay)
+
+    def holds(self, fits: range, rows: Positions) -> Flags:
+        """Which windows hold which rows: (b, len(rows))."""
+        starts, stops = (x[fits.start : fits.stop, None] for x in (self.starts, self.stops))
+        return (rows >= starts) & (rows < stops) & self.used[rows]
+
+    def groups(self, fits: range, reach: int) -> Iterator[range]:
+        """Runs of windows that have rows in common, and end within `reach` rows of each other."""
+        if self.half_life is not None:
+            reach = int(min(reach, _HALVINGS * self.half_life))
+        while fits:
+            stop = self.stops[fits.start]
+            end = min(self.starts.searchsorted(stop), self.stops.searchsorted(stop + reach))
+            yield (group := fits[: max(1, end - fits.start)])
+            fits = fits[len(group) :]
+
+    def shared(self, table: Array, fits: range, apart: Flags | None) -> tuple[SharedRows, Flags]:
+        """One group's rows, where `table` holds its span, and which of those stay rows.
+
+        A long common stretch is multiplied out, but for its rows marked `apart`. None keeps all.
+        """
+        span, stop = self.span(fits), self.stops[fits.start]
+        rows, stops = np.arange(span.start, span.stop), self.stops[fits.start : fits.stop]
+        kept, common = np.ones(len(rows), bool), None
+        inner = slice(self.starts[fits[-1]] - span.start, stop - span.start)
+        A = shifted(table, origin := typical_row(table[inner][-64:]))
+        if apart is not None and inner.stop - inner.start - apart[inner].sum() >= table.shape[1]:
+            kept[inner] = apart[inner]
+            w = self.decay(stop - 1 - rows[inner]) * (self.used[rows[inner]] & ~apart[inner])
+            B = A[inner] if (w == 1).all() else A[inner] * np.sqrt(w)[:, None]
+            common, A, rows = (B.T @ B, self.decay(stops - stop)), A[kept], rows[kept]
+        weights = self.holds(fits, rows) * self.decay(np.maximum(stops[:, None] - 1 - rows, 0))
+        return SharedRows(A, weights, origin, self.divisors[fits.start : fits.stop], common), kept
+
+    def stack(self, table: Array, fits: range) -> Stack:
+        """The moments of the windows, in which a gap counts as the origin."""
+        b, width = len(fits), 1 + table.shape[1]
+        A, origin = np.empty((b, width, width)), np.empty((b, width - 1))
+        running = width <= 1 + _RUNNING_WIDTH
+        for group in self.groups(fits, (1 << 18) // width**2 if running else _EDGE):
+            own = slice(group.start - fits.start, group.stop - fits.start)
+            if running:
+                origin[own] = self._running_products(table, group, A[own])
+            else:
+                rows = table[self.span(group)]
+                shared, _ = self.shared(rows, group, np.zeros(len(rows), bool))
+                origin[own] = shared.origin
+                shared.products(out=A[own])
+        weight, divisor = np.maximum(A[:, 0, 0], 1e-100), self.divisors[fits.start : fits.stop]
+        magnitude = np.einsum("bii->bi", A)[:, 1:].copy()
+        return Stack(weight, divisor, origin, A[:, 0, 1:].copy(), A[:, 1:, 1:], magnitude)
+
+    def _running_products(self, table: Array, fits: range, out: Array) -> Array:
+        """Write one group's products, and return their origin."""
+        starts, stops = self.starts[fits.start : fits.stop], self.stops[fits.start : fits.stop]
+        first, last, origin = starts[-1], stops[0], typical_row(table[starts[-1] : stops[0]][-64:])
+
+        def weighted(rows: slice) -> Array:
+            A = shifted(table[rows], origin)
+            if self.half_life is not None or not self.used[rows].all():
+                ages = last - 1 - np.arange(rows.start, rows.stop)
+                A *= np.sqrt(self.decay(ages) * self.used[rows])[:, None]
+            return A
+
+        def running(A: Array, counts: Positions) -> Array:
+            products = np.einsum("ni,nj->nij", A, A)
+            products[:1] = 0
+            return np.cumsum(products, axis=0, out=products).take(counts, axis=0)
+
+        # Each run starts with a row of the common stretch, which stands for the empty sum.
+        out[:] = running(weighted(slice(last - 1, stops[-1])), stops - last)
+        if starts[0] < first:
+            out += running(weighted(slice(starts[0], first + 1))[::-1], first - starts)
+        out += sum(A.T @ A for A in map(weighted, blocks(range(first, last), len(origin))))
+        if self.half_life is not None:
+            out *= self.decay(stops - last)[:, None, None]
+        return origin
