@@ -82,6 +82,7 @@ def in_parts(task: Callable[[range], T], length: int, flops: float) -> list[T]:
         return [task(range(length))]
 
     def in_worker(part: range) -> T:
+        _allowed.set(1)  # in a copy of the context: the cores are taken, so a part is not split
         with own_threads():  # MKL and OpenMP builds keep a setting per thread
             return task(part)
 
@@ -93,7 +94,8 @@ def in_parts(task: Callable[[range], T], length: int, flops: float) -> list[T]:
         except RuntimeError:  # pools take no work once the main thread has ended
             return [task(part) for part in (first, *others)]
         try:
-            return [task(first), *(future.result() for future in futures)]
+            own = copy_context().run(in_worker, first) if others else task(first)
+            return [own, *(future.result() for future in futures)]
         except Exception:
             wait(futures)  # a worker must not outlast the limit on BLAS
             raise
