@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from eigenpanel.data.kinds import trending_columns
 from eigenpanel.data.notes import noted, without_rows
 from eigenpanel.data.panel import row_name
-from eigenpanel.data.transforms import codes_of, prepare
+from eigenpanel.data.transforms import codes_of, prepared
 from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.source import matching_names
 from eigenpanel.io.table import read_table
@@ -24,6 +24,7 @@ class Loaded:
     frame: pd.DataFrame  # with notes on every step, and the target if there is one
     target: str | None
     coded: bool  # whether the file's own transformation codes were applied
+    steps: Mapping[Hashable, tuple[str, ...]]  # that transformed each column
 
     def predictors_and_target(self, lag: int = 0) -> tuple[pd.DataFrame, pd.Series]:
         if self.frame.shape[1] == 1:
@@ -79,7 +80,7 @@ def load(
     named, others = _transforms(transform, list(frame.columns), by_default)
     coded = codes_of(frame) is not None and others in ("auto", "codes")
     # Codes define the series, so they reach back before --start.
-    frame = prepare(frame if coded else _between(frame, start, end), named, others=others)
+    frame, steps = prepared(frame if coded else _between(frame, start, end), named, None, others)
     frame = _between(frame, start, end) if coded else frame
     if options["columns"] is None and len(absent := optional[frame[optional].isna().all()]):
         if len(absent) == frame.shape[1]:
@@ -93,7 +94,7 @@ def load(
             f"These series look like trending levels, and are used as they are: {listing(levels)}. "
             f"For their changes use --transform {remedy}.",
         )
-    return Loaded(frame, target, coded)
+    return Loaded(frame, target, coded, steps)
 
 
 def names_in(text: str) -> list[str]:

@@ -57,6 +57,13 @@ def prepare(
     2024-01-03    0.1
     2024-01-04   -0.1
     """
+    return prepared(frame, transform, codes, others)[0]
+
+
+def prepared(
+    frame: object, transform: str | Mapping[Any, str], codes: object, others: str
+) -> tuple[pd.DataFrame, dict[Hashable, tuple[str, ...]]]:
+    """The same, and the steps that each column went through, such as ("log", "diff")."""
     table = frame.to_frame() if isinstance(frame, pd.Series) else frame
     named, others = (transform, others) if isinstance(transform, Mapping) else ({}, transform)
     for kind in *named.values(), others:
@@ -79,10 +86,11 @@ def prepare(
             found = dict.fromkeys(undecided, "codes")
         kinds |= found
     coded = [label for label, kind in kinds.items() if kind == "codes"]
-    result = _transformed(levels, kinds | _checked_codes(codes, levels.columns, coded))
+    applied = kinds | _checked_codes(codes, levels.columns, coded)
+    result = _transformed(levels, applied)
     if codes is not None and set(kinds.values()) == {"none"}:
         result.attrs["codes"] = codes  # still to be applied
-    return result
+    return result, {label: _STEPS[kind] for label, kind in applied.items()}
 
 
 def codes_of(table: object) -> object:
