@@ -70,7 +70,7 @@ def _by_numpy(X, k, scale):
     if len(X) >= X.shape[1]:
         return np.linalg.eigh((np.corrcoef if scale else np.cov)(X.T))[0][: -k - 1 : -1]
     Z = _standardized(X, scale)
-    squares, U = np.linalg.eigh(Z @ Z.T)
+    U = np.linalg.eigh(Z @ Z.T)[1]
     return np.square(U[:, : -k - 1 : -1].T @ Z).sum(axis=1) / (len(X) - 1)
 
 

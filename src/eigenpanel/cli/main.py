@@ -8,10 +8,12 @@ import click
 from eigenpanel.cli.commands.count import count
 from eigenpanel.cli.commands.curve import curve
 from eigenpanel.cli.commands.demo import demo
+from eigenpanel.cli.commands.forecast import forecast
 from eigenpanel.cli.commands.inspect import inspect
 from eigenpanel.cli.commands.pca import pca
 from eigenpanel.cli.commands.regress import regress
 from eigenpanel.cli.commands.risk import risk
+from eigenpanel.cli.commands.rolling import rolling
 from eigenpanel.errors import InputError, printable
 from eigenpanel.names import __version__
 
@@ -35,10 +37,12 @@ class _Commands(click.Group):
         count,
         curve,
         demo,
+        forecast,
         inspect,
         pca,
         regress,
         risk,
+        rolling,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

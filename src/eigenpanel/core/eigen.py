@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dsyevd, dtrttp
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.lanczos import expected_steps, lanczos
 from eigenpanel.core.partial import partial_eigenpairs
-from eigenpanel.core.reduction import ACROSS_ORDER, reduced_eigenpairs
+from eigenpanel.core.reduction import is_reducible, reduced_eigenpairs
 
 
 def is_few(count: int | float, order: int) -> bool:
@@ -26,27 +26,25 @@ def top_eigenpairs(S: Array, count: int) -> tuple[Array, Array]:
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
-def top_eigenpairs_of_stack(S: Array, count: int) -> tuple[Array, Array]:
-    """The same for each of b whole symmetric matrices: shapes (b, count) and (b, count, order)."""
+def top_eigenpairs_of_stack(S: Array, count: int, *, alone: bool = False) -> tuple[Array, Array]:
+    """The same for each of b whole symmetric matrices: shapes (b, count) and (b, count, order).
+
+    `alone` says that no other thread is at work. Only then do short array operations pay: two
+    threads of them spend their time handing over the interpreter's lock. S is then consumed,
+    and a matrix that cannot be solved gives zeros.
+    """
     b, order, _ = S.shape
-    if b >= 64 and 2 < order <= 200 and count <= (order if order <= ACROSS_ORDER else order // 3):
-        values, vectors = reduced_eigenpairs(S, count)
-        if (failed := np.isnan(values[:, 0])).any():
-            values[failed], vectors[failed] = _top_of_all(S[failed], count)
-        return values, vectors
+    if alone and b >= 64 and is_reducible(count, order):
+        return reduced_eigenpairs(S, count)
     if not is_few(count, order):
-        return _top_of_all(S, count)
+        values, vectors = np.linalg.eigh(S)
+        return values[:, ::-1][:, :count].copy(), vectors.swapaxes(1, 2)[:, ::-1][:, :count].copy()
     values, vectors = np.empty((len(S), count)), np.empty((len(S), count, S.shape[1]))
     for i, matrix in enumerate(S):
         # Lanczos holds the GIL, which costs more than it saves until the matrices are large.
         pairs = partial_eigenpairs(matrix.T, count) if S.shape[1] < 400 else None
         values[i], vectors[i].T[:] = pairs or top_eigenpairs(matrix.T, count)
     return values, vectors
-
-
-def _top_of_all(S: Array, count: int) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(S)
-    return values[:, ::-1][:, :count].copy(), vectors.swapaxes(1, 2)[:, ::-1][:, :count].copy()
 
 
 def norm_beyond(S: Array, values: Array) -> float:

@@ -30,13 +30,14 @@ def lockstep(
     q = previous = _unit(first * live if guess is None else guess[:, :count].sum(axis=1))[0]
     basis, (alpha, beta) = np.empty((b, most, order)), np.zeros((2, most, b))
 
-    def ritz(fits: slice) -> tuple[Array, Array, Array]:
-        """The pairs, and how many times too large the worst residual of each operator is."""
-        values, Y = many_tridiagonal_pairs(alpha[:done, fits], beta[: done - 1, fits], count + 1)
-        residuals = beta[done - 1, fits, None] * np.abs(Y[:, :count, -1])
-        excess = (residuals / np.maximum(tolerance * values[:, :count], EPS)).max(axis=1)
-        return values, Y, np.nan_to_num(excess, nan=1e12)
+    def ritz(fits: slice) -> tuple[Array, Array, Array, Array]:
+        """Values, vectors in the basis, residuals, and how many times too large each worst is."""
+        values, Y = many_tridiagonal_pairs(alpha[:done, fits], beta[: done - 1, fits], wanted)
+        residuals = beta[done - 1, fits, None] * np.abs(Y[:, :, -1])
+        excess = (residuals / np.maximum(tolerance * values, EPS))[:, :count].max(axis=1)
+        return values, Y, residuals, excess
 
+    wanted = count + (1 if rough else 3)
     due, scout = min(2 * count + 4, most), b // 2
     for done in range(1, most + 1):
         basis[:, done - 1] = q
@@ -45,17 +46,21 @@ def lockstep(
         if done < due:
             continue
         # One operator says when testing them all is worthwhile: the slowest, once that is known.
-        worst = 20 * ritz(slice(scout, scout + 1))[2][0]
+        worst = 20 * ritz(slice(scout, scout + 1))[3][0]
         if worst <= 1 or done == most:
-            values, Y, excess = ritz(slice(None))
+            values, Y, residuals, excess = ritz(slice(None))
             if (worst := excess[scout := int(excess.argmax())]) <= 1:
                 break
         due = min(done + max(1, round(log10(min(worst, 1e12)) * done / 20)), most)
-    vectors, good = Y @ basis[:, :done], excess <= 1
+    vectors, good = Y.copy() @ basis[:, :done], (excess <= 1) & (values[:, 0] > 0)
     if not rough:
-        bound = values[:, count - 1] * (1 - 1e-5)
-        good &= _all_found(apply, vectors, np.where(good, bound, 0), probe * live, most)
-    return values, vectors, good
+        bound = good * values[:, count - 1] * (1 - 1e-5)
+        # Setting further pairs aside shortens the search. One with the residual r can hide only
+        # r^2 / (bound - value) of an eigenvalue above the bound, which the margin allows for.
+        aside = residuals**2 <= 1e-6 * bound[:, None] * np.abs(bound[:, None] - values)
+        aside &= (np.arange(wanted) < count) | (values < bound[:, None])
+        good &= _all_found(apply, vectors * aside[:, :, None], bound, probe * live, most)
+    return values[:, : count + 1], vectors[:, : count + 1], good
 
 
 def _unit(w: Array) -> tuple[Array, Array]:

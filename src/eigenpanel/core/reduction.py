@@ -10,14 +10,20 @@ import numpy as np
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.lapack import Each, for_each
 from eigenpanel.core.sturm import many_tridiagonal_pairs
+from eigenpanel.core.threads import in_parts
 
 ACROSS_ORDER = 20  # up to here, array operations across the matrices beat a LAPACK call for each
 
 _Reduced = tuple[Array, Array, Callable[[Array], Array]]  # T's two diagonals, and the map by Q
 
 
+def is_reducible(count: int, order: int) -> bool:
+    """Whether this route beats solving the matrices one at a time."""
+    return 2 < order <= 128 and count <= (order if order <= ACROSS_ORDER else order // 3)
+
+
 def reduced_eigenpairs(S: Array, count: int) -> tuple[Array, Array]:
-    """Shapes (b, count) and (b, count, order), with NaN for a matrix that could not be solved."""
+    """Shapes (b, count) and (b, count, order), zero where LAPACK fails. Consumes S."""
     trace = np.einsum("bii->b", S)
     trace[trace <= 0] = 1
     diagonal, beside, back = (_across if S.shape[1] <= ACROSS_ORDER else _one_by_one)(S, trace)
@@ -46,25 +52,29 @@ def _across(S: Array, trace: Array) -> _Reduced:
     beside[-1] = A[-2, -1]
 
     def back(vectors: Array) -> Array:
-        Z = vectors.transpose(1, 2, 0).copy()
+        Z = np.ascontiguousarray(vectors.T)
         for v in reversed(reflections):
-            tail = Z[:, -len(v) :]
-            tail -= np.einsum("kib,ib->kb", tail, v)[:, None] * v
-        return Z.transpose(2, 0, 1).copy()
+            tail = Z[-len(v) :]
+            tail -= np.einsum("ikb,ib->kb", tail, v) * v[:, None]
+        return Z.T
 
     return np.einsum("iib->ib", A), beside, back
 
 
 def _one_by_one(S: Array, trace: Array) -> _Reduced:
-    b, n, _ = S.shape
-    A, work = np.multiply(S, 1 / trace[:, None, None], order="C"), np.empty(8 * n)
-    diagonal, beside, tau = np.empty((3, b, n))
-    outputs = Each(diagonal), Each(beside), Each(tau)
-    for_each("dsytrd", b"L", n, Each(A), n, *outputs, work, len(work))
+    (b, n, _), lead = S.shape, S.strides[1] // S.itemsize
+    assert S.strides[2] == S.itemsize
+    diagonal, beside, tau = np.zeros((3, b, n))
 
-    def back(Z: Array) -> Array:
-        k = Z.shape[1]
-        for_each("dormtr", b"L", b"L", b"N", n, k, Each(A), n, Each(tau), Each(Z), n, work, k)
+    def reduce(part: range) -> None:
+        A, *outputs = (Each(x[part.start : part.stop]) for x in (S, diagonal, beside, tau))
+        for_each("dsytrd", b"L", n, A, lead, *outputs, np.empty(8 * n), 8 * n)
+
+    def back(vectors: Array) -> Array:
+        Z, k = np.ascontiguousarray(vectors), vectors.shape[1]
+        Q = Each(S), lead, Each(tau)
+        for_each("dormtr", b"L", b"L", b"N", n, k, *Q, Each(Z), n, np.empty(k), k)
         return Z
 
-    return diagonal.T.copy(), beside.T[:-1].copy(), back
+    in_parts(reduce, b, 5 * b * n**3)
+    return diagonal.T.copy() / trace, beside.T[:-1].copy() / trace, back

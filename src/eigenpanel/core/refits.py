@@ -16,10 +16,10 @@ from eigenpanel.core.arrays import Array, Flags, Matrix, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import top_eigenpairs_of_stack
 from eigenpanel.core.lockstep import lockstep
-from eigenpanel.core.root import RESOLVED
+from eigenpanel.core.refitted import Columns
+from eigenpanel.core.refitted import Refits as Refits
 from eigenpanel.core.scaling import is_varying
 from eigenpanel.core.shared import SharedRows, shifted, typical_row
-from eigenpanel.core.spectrum import sign_flips
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights, row_weights
 
@@ -45,70 +45,6 @@ class Plan(Protocol):
         """Of all the rows of the table."""
 
     def stack(self, fits: range) -> Stack: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Refits:
-    """b fits with k components each. The fields are those of `Decomposition`, stacked."""
-
-    fits: range
-    divisor: Array  # (b,)
-    origin: Array  # (b, P); the mean is origin + offset
-    offset: Array
-    scale: Array  # (b, P), one for the targets
-    sum_squares: Array  # (b, P), zero for a constant column
-    squares: Array  # (b, k), zero beyond the rank
-    vectors: Array  # (b, k, p)
-    projections: Array  # (b, k, q)
-
-    @staticmethod
-    def blank(fits: range, k: int, p: int, q: int) -> "Refits":
-        b = len(fits)
-        (origin, offset, sum_squares), scale = np.zeros((3, b, p + q)), np.ones((b, p + q))
-        terms = np.zeros((b, k)), np.zeros((b, k, p)), np.zeros((b, k, q))
-        return Refits(fits, np.zeros(b), origin, offset, scale, sum_squares, *terms)
-
-    def put(self, i: int, one: Decomposition, divisor: float) -> None:
-        """Make `one` the i-th fit, cut or padded with zeros to k components."""
-        scaling, k = one.scaling, min(self.squares.shape[1], len(one.projections))
-        self.divisor[i], self.origin[i], self.offset[i] = divisor, scaling.origin, scaling.offset
-        self.scale[i], self.sum_squares[i] = scaling.scale, scaling.sum_squares
-        terms = one.spectrum.squares, one.spectrum.vectors, one.projections
-        for ours, theirs in zip((self.squares, self.vectors, self.projections), terms, strict=True):
-            ours[i, :k], ours[i, k:] = theirs[:k], 0
-
-    def place(self, fits: slice, other: "Refits", columns: Positions) -> None:
-        """Write `other`, which is of these columns of [X Y] alone, over some of the fits."""
-        for name in "origin", "offset", "scale", "sum_squares":
-            getattr(self, name)[fits, columns] = getattr(other, name)
-        self.divisor[fits], self.squares[fits] = other.divisor, other.squares
-        self.vectors[fits, :, columns[: other.vectors.shape[2]]] = other.vectors
-        self.projections[fits] = other.projections
-
-    def scores(self, shared: SharedRows, count: int) -> Array:
-        """Of the shared rows on each fit's first components: (b, count, m)."""
-        b, _, p = self.vectors.shape
-        U = np.zeros((b, count, shared.rows.shape[1]))
-        W = np.divide(self.vectors[:, :count], self.scale[:, None, :p], out=U[:, :, 1 : 1 + p])
-        U[:, :, 0] = np.vecdot(W, ((shared.origin - self.origin) - self.offset)[:, None, :p])
-        return shared.times(U)
-
-    @property
-    def total(self) -> Array:
-        return self.sum_squares[:, : self.vectors.shape[2]].sum(axis=1)
-
-
-@dataclass(frozen=True, eq=False)
-class _Columns:
-    """How b fits standardize [X Y]. The first fields are those of `Refits`."""
-
-    divisor: Array
-    origin: Array
-    offset: Array
-    scale: Array
-    sum_squares: Array
-    gain: Array  # 1 / scale, or zero for a constant or masked column
-    loss: Array  # (b,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,26 +106,26 @@ class Refitter:
         return decompose(X, weights, self.count, center=self.center, scale=self.scale, targets=Y)
 
     def solve_stack(
-        self, stack: Stack, fits: range, members: Flags | None = None
+        self, stack: Stack, fits: range, members: Flags | None = None, *, alone: bool = False
     ) -> tuple[Refits, Flags]:
         """The fits, and which of them cannot be trusted. `members` (b, p) masks their columns."""
         p, S, weight = self.X.shape[1], stack.products, stack.weight[:, None]
         origin, offset = np.broadcast_to(stack.origin, stack.sums.shape), stack.sums / weight
         for part in blocks(range(len(S)), 2 * p * p, 1):
-            S[part] -= np.einsum("bi,bj->bij", stack.sums[part], offset[part])
+            S[part] -= stack.sums[part, :, None] * offset[part, None]
         if not self.center:
             mean = origin + offset
             S += (weight * mean)[:, :, None] * mean[:, None, :]
             origin = offset = np.zeros_like(mean)
-        squares = np.einsum("bii->bi", S).copy()
+        squares = np.einsum("bii->bi", S).copy("K")
         columns = self._columns(
             weight, stack.divisor, origin, offset, squares, stack.magnitude, members
         )
         if self.scale or not columns.gain.all():
             for part in blocks(range(len(S)), 2 * p * p, 1):
-                S[part] *= np.einsum("bi,bj->bij", columns.gain[part], columns.gain[part])
-        pairs = top_eigenpairs_of_stack(S[:, :p, :p], self.count + self.spare)
-        return self._finished(fits, columns, *pairs, S[:, :p, p:])
+                S[part] *= columns.gain[part, :, None] * columns.gain[part, None]
+        pairs = top_eigenpairs_of_stack(S[:, :p, :p], self.count + self.spare, alone=alone)
+        return columns.refits(fits, self.count, *pairs, S[:, :p, p:])
 
     def solve_shared(
         self,
@@ -225,7 +161,7 @@ class Refitter:
             u[:], u[:, 1 + p + j] = 0, columns.gain[:, p + j]
             cross[:, :, j] = centred_product() * np.sqrt(trace)
         values = np.where(good[:, None], values[:, :k] * trace, 0)
-        return self._finished(fits, columns, values, np.ascontiguousarray(vectors[:, :k]), cross)
+        return columns.refits(fits, self.count, values, np.ascontiguousarray(vectors[:, :k]), cross)
 
     def _columns(
         self,
@@ -236,9 +172,8 @@ class Refitter:
         squares: Array,
         magnitude: Array,
         members: Flags | None,
-    ) -> _Columns:
+    ) -> Columns:
         p, varies = self.X.shape[1], is_varying(squares, weight, origin + offset)
-        # Each factor by which a sum of squares has shrunk through cancelling is a factor in error.
         loss = magnitude / np.maximum(squares, 1e-280 * (1 + magnitude))
         if members is not None and not members.all():
             varies[:, :p] &= members
@@ -248,25 +183,9 @@ class Refitter:
             by = divisor[:, None] if self.center else weight
             np.sqrt(squares[:, :p] / by, out=scale[:, :p], where=varies[:, :p])
         sum_squares = varies * squares / scale**2
-        return _Columns(
+        return Columns(
             divisor, origin, offset, scale, sum_squares, varies / scale, loss.max(axis=1)
         )
-
-    def _finished(
-        self, fits: range, columns: _Columns, values: Array, vectors: Array, cross: Array
-    ) -> tuple[Refits, Flags]:
-        """`cross` (b, p, q) holds the products of the standardized columns with the targets."""
-        p = self.X.shape[1]
-        if not columns.gain.all():
-            vectors *= columns.gain[:, None, :p] > 0
-        vectors *= sign_flips(vectors.reshape(-1, p)).reshape(len(fits), -1, 1)
-        floor = RESOLVED * np.maximum(columns.loss / 4, 1) * values[:, 0].clip(1e-280)
-        trusted = values[:, self.count - 1] > floor
-        sigma = np.sqrt(np.where(trusted[:, None] & (values > 0), values, 1))
-        projections = vectors @ cross / sigma[:, :, None]
-        means = columns.divisor.copy(), columns.origin.copy(), columns.offset.copy()
-        spreads = columns.scale, columns.sum_squares
-        return Refits(fits, *means, *spreads, values, vectors, projections), ~trusted
 
 
 def _are_ones(weights: RowWeights, rows: Positions) -> bool:

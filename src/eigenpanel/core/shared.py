@@ -48,7 +48,8 @@ class SharedRows:
         cells, b, width = self.patches, len(self.weights), self.rows.shape[1]
         assert cells is not None
         weighted = values * self.weights[cells.fit, cells.row]
-        return np.bincount(cells.fit * width + cells.column, weighted, b * width).reshape(b, width)
+        sums = np.bincount(cells.fit * width + cells.column, weighted, b * width)
+        return np.asarray(sums, np.float64).reshape(b, width)
 
     def times(self, U: Array) -> Array:
         """A u for each fit's own k vectors: (b, k, 1 + P) to (b, k, m)."""

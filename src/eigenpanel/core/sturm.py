@@ -7,19 +7,19 @@ counts locates the eigenvalues, and Rayleigh quotient iteration finishes them.
 
 import numpy as np
 
-from eigenpanel.core.arrays import EPS, Array, Flags
+from eigenpanel.core.arrays import EPS, Array, Flags, Floats
 from eigenpanel.core.tridiagonal import tridiagonal_pairs
 
 FEWEST_MATRICES = 24  # fewer do not repay the calls
 _SPAN = 1e-6  # of the largest eigenvalue: smaller values, and smaller gaps, are left to LAPACK
-_BISECTIONS = 12
-_RESIDUAL = 1e-13
+_BISECTIONS = 16
+_RESIDUAL = 1e-12
 
 
 def many_tridiagonal_pairs(diagonal: Array, beside: Array, count: int) -> tuple[Array, Array]:
     """Of b semidefinite matrices of size about one, given as (n, b) and (n - 1, b).
 
-    Returns the values (b, count), descending, and vectors (b, count, n). Both are NaN where even
+    Returns the values (b, count), descending, and vectors (b, count, n). Both are zero where even
     LAPACK fails.
 
     >>> values, _ = many_tridiagonal_pairs(np.full((3, 40), 2.0), np.tile([[0.6], [0.8]], 40), 2)
@@ -29,75 +29,82 @@ def many_tridiagonal_pairs(diagonal: Array, beside: Array, count: int) -> tuple[
     n, b = diagonal.shape
     if b >= FEWEST_MATRICES and n > 1:
         with np.errstate(all="ignore"):  # a zero pivot gives NaN, which fails the check
-            values, vectors, good = _Sweeps(diagonal, beside, count).pairs()
-        values, vectors = values.T.copy(), vectors.transpose(2, 1, 0).copy()
+            values, vectors, good = _pairs(diagonal, beside, count)
     else:
         values, vectors, good = np.empty((b, count)), np.empty((b, count, n)), np.zeros(b, bool)
     for i in np.flatnonzero(~good):
         pairs = tridiagonal_pairs(diagonal[:, i], beside[:, i], 0, count)
-        values[i], vectors[i].T[:] = pairs or (np.nan, np.nan)
+        values[i], vectors[i].T[:] = pairs or (0, 0)
     return values, vectors
+
+
+def _pairs(diagonal: Array, beside: Array, count: int) -> tuple[Array, Array, Flags]:
+    n, b = diagonal.shape
+    top = np.tile(diagonal.max(axis=0) + 2 * np.abs(beside).max(axis=0), count)  # Gershgorin
+    rank, margin = np.arange(count, dtype=np.int16).repeat(b), _SPAN * top
+
+    # Locating needs only single precision. Each step halves the logarithm of the range.
+    rough = _Sweeps(diagonal.astype(np.float32), beside.astype(np.float32), count)
+    shift, ratio = (top * _SPAN**0.5).astype(np.float32), _SPAN**-0.5
+    for _ in range(_BISECTIONS):
+        ratio **= 0.5
+        shift *= (rough.above(shift) > rank) * np.float32(ratio - 1 / ratio) + 1 / ratio
+
+    exact, values = _Sweeps(diagonal, beside, count), shift.astype(np.float64)
+    x = np.cos(1 + np.arange(n) ** 2.0).repeat(count * b).reshape(n, -1)
+    for solves in 2, 1, 1:
+        values = exact.improved(x, values + 2 * EPS * top, solves)  # which avoids a zero pivot
+        if solves == 1:
+            good = exact.squared_residuals(x, values) <= (_RESIDUAL * values + 8 * EPS * top) ** 2
+            if np.count_nonzero(~good) <= b // 50:
+                break
+    # Distinct values, with none missing above each, are the largest ones in order.
+    good &= exact.above(values - margin) == rank + 1
+    good[b:] &= values[:-b] - values[b:] > margin[b:]
+    return values.reshape(count, b).T, x.reshape(n, count, b).T, good.reshape(count, b).all(axis=0)
 
 
 class _Sweeps:
     """Each row holds count x b entries: one for each wanted eigenvalue of each matrix."""
 
-    def __init__(self, diagonal: Array, beside: Array, count: int) -> None:
-        self.shape = count, diagonal.shape[1]
+    def __init__(self, diagonal: Floats, beside: Floats, count: int) -> None:
         self.d, self.e = np.tile(diagonal, count), np.tile(beside, count)
         self.pivots, self.spare = np.empty_like(self.d), np.empty_like(self.d)
         self.steps = list(zip(self.e**2, self.pivots, self.pivots[1:], strict=False))
-        self.rank = np.arange(count, dtype=np.int16).repeat(diagonal.shape[1])
-        self.top = np.tile(diagonal.max(axis=0) + 2 * np.abs(beside).max(axis=0), count)
 
-    def pairs(self) -> tuple[Array, Array, Flags]:
-        shift, ratio = self.top * _SPAN**0.5, _SPAN**-0.5
-        for _ in range(_BISECTIONS):
-            ratio **= 0.5
-            shift *= (self._above(shift) > self.rank) * (ratio - 1 / ratio) + 1 / ratio
-        x = np.cos(np.arange(len(self.d)) ** 2.0).repeat(len(shift)).reshape(self.d.shape)
-        for done in range(1, 6):
-            shift = self._improved(x, shift)
-            if done >= 3 and (small := self._has_small_residual(x, shift)).mean() > 0.995:
-                break
-        # Distinct values, with none missing above each, are the largest ones in order.
-        values, margin = shift.reshape(self.shape), _SPAN * self.top
-        good = (small & (self._above(shift - margin) == self.rank + 1)).reshape(self.shape)
-        good[1:] &= values[:-1] - values[1:] > margin[: self.shape[1]]
-        return values, x.reshape(-1, *self.shape), good.all(axis=0)
-
-    def _factor(self, shift: Array) -> None:
+    def _factor(self, shift: Floats) -> None:
         """The pivots D of T - shift = L D L'."""
         np.subtract(self.d, shift, self.pivots)
         quotient = self.spare[0]
         for square, before, pivot in self.steps:
             pivot -= np.divide(square, before, quotient)
 
-    def _above(self, shift: Array) -> Array:
+    def above(self, shift: Floats) -> Floats:
         """As many eigenvalues lie above the shift as pivots are positive (Sylvester's law)."""
         self._factor(shift)
-        return (self.pivots > 0).view(np.int8).sum(axis=0, dtype=np.int16)
+        return np.add.reduce(
+            (self.pivots > 0).view(np.uint8), dtype=np.min_scalar_type(len(self.d))
+        )
 
-    def _improved(self, x: Array, shift: Array) -> Array:
-        """Replace x by the unit vector along (T - shift)^-1 x. Returns its Rayleigh quotient."""
-        shift = shift + 2 * EPS * self.top  # an exact eigenvalue would give a zero pivot
+    def improved(self, x: Array, shift: Array, solves: int) -> Array:
+        """Replace x by the unit vector along (T - shift)^-solves x. Returns its quotient x'T x."""
         self._factor(shift)
-        before, part = x.copy(), self.spare[-1]
-        L = np.divide(self.e, self.pivots[:-1], self.spare[:-1])
+        L, part = np.divide(self.e, self.pivots[:-1], self.spare[:-1]), self.spare[-1]
         steps = list(zip(L, x, x[1:], strict=False))
-        for multiplier, upper, lower in steps:
-            lower -= np.multiply(multiplier, upper, part)
-        x /= self.pivots
-        for multiplier, upper, lower in reversed(steps):
-            upper -= np.multiply(multiplier, lower, part)
+        for _ in range(solves):
+            for multiplier, upper, lower in steps:
+                lower -= np.multiply(multiplier, upper, part)
+            x /= self.pivots
+            energy = np.einsum("ij,ij,ij->j", x, x, self.pivots)  # y'L D L'y, for the y to come
+            for multiplier, upper, lower in reversed(steps):
+                upper -= np.multiply(multiplier, lower, part)
         squares = np.einsum("ij,ij->j", x, x)
-        shift += np.einsum("ij,ij->j", before, x) / squares
         x *= 1 / np.sqrt(squares)
-        return shift
+        return shift + energy / squares
 
-    def _has_small_residual(self, x: Array, values: Array) -> Flags:
+    def squared_residuals(self, x: Array, values: Array) -> Array:
         r = np.subtract(self.d, values, self.pivots)
         r *= x
         r[1:] += np.multiply(self.e, x[:-1], self.spare[1:])
         r[:-1] += np.multiply(self.e, x[1:], self.spare[1:])
-        return np.einsum("ij,ij->j", r, r) <= (_RESIDUAL * values + 8 * EPS * self.top) ** 2
+        return np.einsum("ij,ij->j", r, r)

@@ -1,4 +1,4 @@
-"""Follow components from window to window: their signs, their turnover, and the next rows' scores."""
+"""Follow components from window to window: their signs and turnover, and later rows' scores."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -49,7 +49,8 @@ def track(X: Array, windows: Windows, batches: Iterable[Batch], k: int, *, keep:
         close[own, : tied.shape[1]] = tied
         constant |= (members & (fits.sum_squares == 0)).any(axis=0)
 
-        V = np.concatenate([previous[None], fits.vectors[:, :k]])
+        V = np.empty_like(fits.vectors, shape=(len(sizes) + 1, k, p))
+        V[0], V[1:] = previous, fits.vectors[:, :k]
         V[1:] *= (_signs(V, sizes) * exists)[:, :, None]
         turnover[own], previous, V = _turnover(V), V[-1], V[1:]
         with own_threads():

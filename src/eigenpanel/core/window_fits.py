@@ -14,7 +14,7 @@ import numpy as np
 from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import is_few
-from eigenpanel.core.reduction import ACROSS_ORDER
+from eigenpanel.core.reduction import is_reducible
 from eigenpanel.core.refits import Refits, Refitter
 from eigenpanel.core.threads import in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
@@ -27,6 +27,7 @@ FreshFit = Callable[[Array, Array | None, RowWeights, int], tuple[Decomposition,
 
 QUICK_FILL_ABOVE = 50  # series
 _STACKED_ORDER = 100  # above this, few components come faster in lockstep
+_MOST_STACKED = 1024
 _WAVE = 16  # batches between two reports to the caller
 
 
@@ -54,20 +55,33 @@ class WindowFitter:
 
     def run(self, use: Callable[[Batch], T]) -> Iterator[T]:
         """`use` of each batch, in order. Batches do not depend on the number of threads."""
-        batches, p = self._batches(), self.X.shape[1]
+        batches = self._batches()
+        # Once it has seen so large a block freed, glibc keeps each batch's memory for the next,
+        # which otherwise spends a fifth of its time on page faults.
+        np.empty(30 << 20, np.uint8)
         for first in range(0, len(batches), _WAVE):
             wave = batches[first : first + _WAVE]
-            turns = [*range(0, len(wave), 2), *range(1, len(wave), 2)]  # neighbours cost alike
+            if self._alone and not any(lockstep for _, lockstep in wave):
+                for batch in wave:
+                    yield from self._in_parallel([batch], use)
+            else:
+                yield from self._in_parallel(wave, use)
 
-            def of_part(part: range, wave=wave, turns=turns) -> dict[int, T]:  # type: ignore[no-untyped-def]
-                return {turns[i]: use(self._solve(*wave[turns[i]])) for i in part}
+    def _in_parallel(self, wave: list[tuple[range, bool]], use: Callable[[Batch], T]) -> list[T]:
+        turns = [*range(0, len(wave), 2), *range(1, len(wave), 2)]  # neighbours cost alike
 
-            # Short array operations would only queue for the interpreter's lock.
-            work = 1e9 * (p > ACROSS_ORDER or self.count > p // 2)
-            with own_threads(), np.errstate(invalid="ignore"):
-                parts = in_parts(of_part, len(wave), work)
-            found = {i: result for part in parts for i, result in part.items()}
-            yield from (found[i] for i in range(len(wave)))
+        def of_part(part: range) -> dict[int, T]:
+            return {turns[i]: use(self._solve(*wave[turns[i]])) for i in part}
+
+        with own_threads():
+            parts = in_parts(of_part, len(wave), 1e9 * len(wave))
+        found = {i: result for part in parts for i, result in part.items()}
+        return [found[i] for i in range(len(wave))]
+
+    @property
+    def _alone(self) -> bool:
+        """Whether a stack is best solved with no other thread at work."""
+        return not self.with_scores and is_reducible(self.count + self.spare, self.X.shape[1])
 
     @cached_property
     def _table(self) -> Array:
@@ -90,7 +104,7 @@ class WindowFitter:
     def _batches(self) -> list[tuple[range, bool]]:
         """Runs of windows, and whether they go in lockstep."""
         windows, p, found = self.windows, self.X.shape[1], []
-        size = min(max(1, (1 << 20) // p**2), 2048)
+        size = min(max(1, (1 << 21 if self._alone else 1 << 18) // p**2), _MOST_STACKED)
         if self.with_scores:
             longest = int((windows.stops - windows.starts).max())
             size = min(size, max(1, (1 << 19) // (longest * (self.count + 1))), 128)
@@ -119,7 +133,8 @@ class WindowFitter:
             unfilled = unfilled & ~self._quick[own]
         elif p <= max(2 * (span.stop - span.start), _STACKED_ORDER):
             stack = windows.stack(self._table, fits)
-            found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
+            refitter = self._refitter(self.X)
+            found, doubtful = refitter.solve_stack(stack, fits, members, alone=self._alone)
         else:  # wide data must never become anything p x p
             found, doubtful = self._blank(fits), np.ones(len(fits), bool)
         if self.with_scores and scores is None:
@@ -148,7 +163,7 @@ class WindowFitter:
         if quick:
             gaps = np.isnan(refitter.X[:])
             fit, row, column = self.universe.outliers_of(fits)
-            apart = gaps.any(axis=1)
+            apart |= gaps.any(axis=1)
             apart[row := row - span.start] = True
         shared, kept = self.windows.shared(table, fits, None if self.with_scores else apart)
         if quick:

@@ -84,7 +84,7 @@ def _outliers(X: Array, windows: Windows, fits: range, ranges: float) -> Positio
 def mean_filled(
     shared: SharedRows, gaps: Flags, outliers: Positions, members: Flags
 ) -> tuple[SharedRows, Flags]:
-    """Patch the `gaps` (m, p) and each fit's outliers with means. Also says which patches those are.
+    """Patch the `gaps` (m, p) and each fit's outliers with means, and say which patches those are.
 
     A cell that only some fits screen is patched with its own value in the others.
     """
@@ -100,7 +100,7 @@ def mean_filled(
     cells = Patches(fit, row[cell], 1 + column[cell], np.where(lacks, 0, given))
     shared = replace(shared, patches=cells)
     sums = shared.moments()[0]
-    means = sums / np.maximum(sums[:, :1] - shared.patch_sums(lacks * 1.0), 1e-100)
+    means = sums / np.maximum(sums[:, :1] - shared.patch_sums(lacks.astype(np.float64)), 1e-100)
     return _refilled(shared, lacks, means[fit, cells.column]), lacks
 
 

@@ -6,18 +6,21 @@ before it and the start of the rows after it, so a bad tick leaves no trace once
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Literal
 
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.reduction import ACROSS_ORDER
 from eigenpanel.core.refits import Stack
 from eigenpanel.core.shared import SharedRows, shifted, typical_row
-from eigenpanel.core.threads import blocks
+from eigenpanel.core.threads import in_parts
 from eigenpanel.core.weights import RowWeights, divisor_of, row_weights
 
-_RUNNING_WIDTH = 20  # up to here running sums of the rows' products beat a product for each window
 _EDGE = 16  # rows before and after the common stretch, when each window multiplies them itself
+_RUN = 32
+_ONES = np.tri(_RUN).T.copy()
 _HALVINGS = 100  # within a group of windows, which keeps weights far from overflow
 
 
@@ -44,7 +47,7 @@ class Windows:
     def span(self, fits: range) -> slice:
         return slice(self.starts[fits[0]], self.stops[fits[-1]])
 
-    def decay(self, ages: Positions) -> Array:
+    def decay(self, ages: Positions | np.intp) -> Array:
         return np.ones(ages.shape) if self.half_life is None else np.exp2(-ages / self.half_life)
 
     def sums(self, flags: Flags, power: int = 1) -> Array:
@@ -116,43 +119,61 @@ class Windows:
     def stack(self, table: Array, fits: range) -> Stack:
         """The moments of the windows, in which a gap counts as the origin."""
         b, width = len(fits), 1 + table.shape[1]
-        A, origin = np.empty((b, width, width)), np.empty((b, width - 1))
-        running = width <= 1 + _RUNNING_WIDTH
-        for group in self.groups(fits, (1 << 18) // width**2 if running else _EDGE):
-            own = slice(group.start - fits.start, group.stop - fits.start)
-            if running:
-                origin[own] = self._running_products(table, group, A[own])
-            else:
-                rows = table[self.span(group)]
-                shared, _ = self.shared(rows, group, np.zeros(len(rows), bool))
-                origin[own] = shared.origin
-                shared.products(out=A[own])
+        running = table.shape[1] <= ACROSS_ORDER
+        order: Literal["C", "F"] = "F" if running else "C"
+        A, origin = np.empty((b, width, width), order=order), np.empty((b, width - 1), order=order)
+        groups = list(self.groups(fits, (1 << 18) // width**2 if running else _EDGE))
+
+        def of_part(part: range) -> None:
+            for group in groups[part.start : part.stop]:
+                own = slice(group.start - fits.start, group.stop - fits.start)
+                if running:
+                    origin[own] = self._running_products(table, group, A[own].T)
+                else:
+                    rows = table[self.span(group)]
+                    shared, _ = self.shared(rows, group, np.zeros(len(rows), bool))
+                    origin[own] = shared.origin
+                    shared.products(out=A[own])
+
+        in_parts(of_part, len(groups), 0 if running else 4 * _EDGE * A.size)
         weight, divisor = np.maximum(A[:, 0, 0], 1e-100), self.divisors[fits.start : fits.stop]
-        magnitude = np.einsum("bii->bi", A)[:, 1:].copy()
-        return Stack(weight, divisor, origin, A[:, 0, 1:].copy(), A[:, 1:, 1:], magnitude)
+        sums, magnitude = (x[:, 1:].copy("K") for x in (A[:, 0], np.einsum("bii->bi", A)))
+        return Stack(weight, divisor, origin, sums, A[:, 1:, 1:], magnitude)
 
     def _running_products(self, table: Array, fits: range, out: Array) -> Array:
-        """Write one group's products, and return their origin."""
-        starts, stops = self.starts[fits.start : fits.stop], self.stops[fits.start : fits.stop]
-        first, last, origin = starts[-1], stops[0], typical_row(table[starts[-1] : stops[0]][-64:])
+        """Write one group's products, with the windows on the last axis. Returns their origin."""
+        span, own = self.span(fits), slice(fits.start, fits.stop)
+        starts, stops = self.starts[own] - span.start, self.stops[own] - span.start
+        table, first, last = table[span], starts[-1], stops[0]
+        A = shifted(table, origin := typical_row(table[first:last][-64:]))
+        if self.half_life is not None or not self.used[span].all():
+            A *= np.sqrt(self.decay(last - 1 - np.arange(len(A))) * self.used[span])[:, None]
+        left, right, places = _triangle(len(out))
 
-        def weighted(rows: slice) -> Array:
-            A = shifted(table[rows], origin)
-            if self.half_life is not None or not self.used[rows].all():
-                ages = last - 1 - np.arange(rows.start, rows.stop)
-                A *= np.sqrt(self.decay(ages) * self.used[rows])[:, None]
-            return A
+        def running(rows: Array, counts: Positions) -> Array:
+            """The sums of the products of the first so many rows."""
+            columns = np.zeros((len(out), _RUN * (1 + len(rows) // _RUN)))
+            columns[:, 1 : 1 + len(rows)] = rows.T
+            products = columns[left]
+            products *= columns[right]
+            # Within short runs, a product with a triangle of ones is faster than `cumsum`.
+            sums = (products.reshape(-1, _RUN) @ _ONES).reshape(len(left), -1, _RUN)
+            sums[:, 1:] += sums[:, :-1, -1:].cumsum(axis=1)
+            return sums.reshape(len(left), -1).take(counts, axis=1)
 
-        def running(A: Array, counts: Positions) -> Array:
-            products = np.einsum("ni,nj->nij", A, A)
-            products[:1] = 0
-            return np.cumsum(products, axis=0, out=products).take(counts, axis=0)
-
-        # Each run starts with a row of the common stretch, which stands for the empty sum.
-        out[:] = running(weighted(slice(last - 1, stops[-1])), stops - last)
-        if starts[0] < first:
-            out += running(weighted(slice(starts[0], first + 1))[::-1], first - starts)
-        out += sum(A.T @ A for A in map(weighted, blocks(range(first, last), len(origin))))
+        packed, common = running(A[last:], stops - last), A[first:last]
+        packed += running(A[:first][::-1], first - starts)
+        packed += (common.T @ common)[left, right, None]
         if self.half_life is not None:
-            out *= self.decay(stops - last)[:, None, None]
+            packed *= self.decay(stops - last)
+        out[:] = packed[places]
         return origin
+
+
+@cache
+def _triangle(order: int) -> tuple[Positions, Positions, Positions]:
+    """The rows and columns of a symmetric matrix's distinct entries, and where each entry is."""
+    left, right = np.triu_indices(order)
+    places = np.empty((order, order), np.intp)
+    places[left, right] = places[right, left] = np.arange(len(left))
+    return left, right, places

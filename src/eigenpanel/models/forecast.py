@@ -36,7 +36,7 @@ class Forecast(Result):
     _notes: tuple[str, ...]
 
     def table(self) -> pd.DataFrame:
-        """For each origin. `gain` sums the benchmark's squared errors less the forecasts' so far."""
+        """By origin. `gain` sums the benchmark's squared errors less the forecasts' so far."""
         columns = {"forecast": self.forecast, "benchmark": self.benchmark, "actual": self.actual}
         gains = (self.actual - self.benchmark) ** 2 - (self.actual - self.forecast) ** 2
         table = pd.DataFrame(columns, self.index).assign(gain=gains)
@@ -82,9 +82,9 @@ class Forecast(Result):
             return [found, "The outcomes are too few, or the forecasts too alike, for a test."]
         return [
             found,
-            f"Diebold-Mariano, for equal accuracy: {equal.statistic:.2f} (p = {equal.p_value:.3f}). "
-            f"Clark-West, for factors that carry no information: {nested.statistic:.2f} "
-            f"(p = {nested.p_value:.3f}).",
+            f"Diebold-Mariano, for equal accuracy: {equal.statistic:.2f} "
+            f"(p = {equal.p_value:.3f}). Clark-West, for factors that carry no information: "
+            f"{nested.statistic:.2f} (p = {nested.p_value:.3f}).",
         ]
 
     def _live(self) -> str:

@@ -152,7 +152,7 @@ def rolling_pca(
         explained_variance=found.variances,
         explained_variance_ratio=found.shares,
         absorption_ratio=np.nansum(found.shares, axis=1) + 0 * found.shares[:, 0],
-        near_tie=found.close.any(axis=1),
+        near_tie=np.asarray(found.close.any(axis=1)),
         near_next=found.close,
         turnover=found.turnover,
         n_series=fitter.universe.members.sum(axis=1),

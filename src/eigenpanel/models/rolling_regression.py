@@ -37,7 +37,7 @@ class RollingPCR(Result):
         found = [self._description]
         if len(r2 := self.r2[~np.isnan(self.r2)]):
             found.append(
-                f"R-squared was last {r2[-1]:.1%}, and ranged from {r2.min():.1%} to {r2.max():.1%}."
+                f"R-squared was last {r2[-1]:.1%}. It ran from {r2.min():.1%} to {r2.max():.1%}."
             )
         if (unknown := np.isnan(self.coef)).any():
             found.append(

@@ -76,7 +76,7 @@ class Timeline:
     @property
     def observed_rows(self) -> Flags:
         gaps = np.isnan(self.X)
-        return ~gaps.all(axis=1) if gaps.any() else np.ones(len(gaps), bool)
+        return np.asarray(~gaps.all(axis=1)) if gaps.any() else np.ones(len(gaps), bool)
 
     def windows(
         self, used: Flags, window: object, half_life: object, min_periods: object, step: object
@@ -175,7 +175,7 @@ class Timeline:
 
 
 def _half_life(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0.1 <= value < np.inf:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0.1 <= float(value) < np.inf:
         raise InputError(f"half_life must be a number of rows from 0.1 up, not {value!r}.")
     return float(value)
 
@@ -213,7 +213,7 @@ def batches_of(fitter: WindowFitter, use: Callable[[Batch], T], progress: bool) 
 def position_of(index: pd.Index, row: Any, name: str, *, before: bool = False) -> int:
     """Of the first row at or after `row`, or the last one at or `before` it.
 
-    `row` is a date, such as "1984-12", or a label. Where no label is a number, it may be a position.
+    `row` is a date, such as "1984-12", or a label. Unless labels are numbers, it may be a position.
     """
     whole = isinstance(row, Integral) and not isinstance(row, bool)
     if whole and index.inferred_type != "integer":
@@ -221,8 +221,9 @@ def position_of(index: pd.Index, row: Any, name: str, *, before: bool = False) -
     labels = index if whole or not is_dated(index) else dates_of(index)
     assert labels is not None
     with suppress(KeyError, TypeError, ValueError):
-        start, stop = labels.slice_locs(row, row)
-        return int(stop - 1 if before else start)
+        if whole or is_dated(index) or row in index:
+            start, stop = labels.slice_locs(row, row)
+            return int(stop - 1 if before else start)
     raise InputError(f"{name} must be a row's label, like {label(index[-1])}, not {row!r}.")
 
 

@@ -22,3 +22,10 @@ __all__ = [
     "scree",
     "shares",
 ]
+from eigenpanel.report.plot.forecast import forecasts, gain
+from eigenpanel.report.plot.pca import loadings, scores
+from eigenpanel.report.plot.regression import fit
+from eigenpanel.report.plot.rolling import absorption, coefficient, loadings_map, r_squared, shares
+
+__all__ = ["fit", "loadings", "rules", "scores", "scree"]
+__all__ += ["absorption", "coefficient", "forecasts", "gain", "loadings_map", "r_squared", "shares"]

@@ -22,6 +22,15 @@ from eigenpanel.report.sections.risk import (
     portfolio_sections,
     risk_review_sections,
 )
+from eigenpanel.models.forecast import Forecast, Forecasts
+from eigenpanel.models.pca import PCA
+from eigenpanel.models.pcr import PCR
+from eigenpanel.models.rolling import RollingPCA
+from eigenpanel.models.rolling_regression import RollingPCR
+from eigenpanel.report.sections.forecast import forecast_sections, forecasts_sections
+from eigenpanel.report.sections.pca import count_sections, pca_sections
+from eigenpanel.report.sections.regression import pcr_sections
+from eigenpanel.report.sections.rolling import rolling_regression_sections, rolling_sections
 from eigenpanel.report.sections.section import Section
 
 # Each function takes the result, its data and its target. The last two may be None.
@@ -37,4 +46,8 @@ PAGES: dict[type, tuple[str, Callable[[Any, Any, Any], list[Section]]]] = {
     CurveRisk: ("Curve risk", book_sections),
     CurveReview: ("Yield curve components", curve_review_sections),
     Count: ("How many factors are real", count_sections),
+    RollingPCA: ("Principal components through time", rolling_sections),
+    RollingPCR: ("Regression through time", rolling_regression_sections),
+    Forecast: ("Walk-forward forecasts", forecast_sections),
+    Forecasts: ("Walk-forward forecasts", forecasts_sections),
 }

@@ -52,3 +52,7 @@ def percent(value: float) -> str:
 
 def verdict(real: bool) -> str:
     return "factor" if real else "noise"
+
+
+def or_blank(show: Format) -> Format:
+    return lambda value: "" if pd.isna(value) else show(value)
