@@ -52,8 +52,8 @@ def test_lockstep_is_right_or_says_so_in_every_fit(top):
 def test_draws_of_a_wide_table_equal_fits_of_their_rows(center, scale):
     X, Y = 1 + Draws(0).F(60, 200, 3, 1), Draws(1).N((60, 2))
     X[:, 7] = 0.1
-    refitter = Refitter(X, Y, 4, center, scale)
-    plan = bootstrap_plan(X, Y, row_weights(60), 20, 1, None, 0)
+    refitter = Refitter(X, Y, 3, center, scale)
+    plan = bootstrap_plan(X, Y, row_weights(60), 32, 1, None, 0)
     for found in refitter.run(plan, lambda refits: refits):
         for i, fit in enumerate(found.fits):
             right = refitter.from_rows(plan.weights(fit))

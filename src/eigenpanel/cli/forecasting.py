@@ -12,7 +12,7 @@ from eigenpanel.io.source import matching_names
 # What a sum of a series' rows is, by the steps that made the series.
 _SUMS = {
     ("diff",): "change",
-    ("log", "diff"): "change in its logarithm",
+    ("log", "diff"): "log change",
     ("log-returns",): "log return",
     ("returns",): "return, without compounding",
     ("diff", "diff"): "change in its one-row change",

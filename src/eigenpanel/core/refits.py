@@ -74,7 +74,7 @@ class Refitter:
 
     def _in_lockstep(self, plan: Plan) -> bool:
         n, p = self.X.shape
-        return self.custom is None and len(plan) >= 8 and 0 < 12 * self.count <= n < p
+        return self.custom is None and len(plan) >= 32 and 0 < 20 * self.count <= n < p
 
     def _shared(self, plan: Plan, fits: range) -> SharedRows:
         X = np.asarray(self.X[:], np.float64)
@@ -125,7 +125,7 @@ class Refitter:
             for part in blocks(range(len(S)), 2 * p * p, 1):
                 S[part] *= columns.gain[part, :, None] * columns.gain[part, None]
         pairs = top_eigenpairs_of_stack(S[:, :p, :p], self.count + self.spare, alone=alone)
-        return columns.refits(fits, self.count, *pairs, S[:, :p, p:])
+        return columns.refits(fits, *pairs, S[:, :p, p:])
 
     def solve_shared(
         self,
@@ -137,7 +137,7 @@ class Refitter:
         rough: bool = False,
     ) -> tuple[Refits, Flags]:
         """The same without forming any product. Without centring the origin must be zero."""
-        p, (sums, magnitude) = self.X.shape[1], shared.moments()
+        p, sums, magnitude = self.X.shape[1], shared.sums(), shared.sums(squared=True)
         weight, sums, magnitude = np.maximum(sums[:, :1], 1e-100), sums[:, 1:], magnitude[:, 1:]
         origin, offset = np.broadcast_to(shared.origin, sums.shape), self.center * sums / weight
         columns = self._columns(
@@ -161,7 +161,7 @@ class Refitter:
             u[:], u[:, 1 + p + j] = 0, columns.gain[:, p + j]
             cross[:, :, j] = centred_product() * np.sqrt(trace)
         values = np.where(good[:, None], values[:, :k] * trace, 0)
-        return columns.refits(fits, self.count, values, np.ascontiguousarray(vectors[:, :k]), cross)
+        return columns.refits(fits, values, np.ascontiguousarray(vectors[:, :k]), cross)
 
     def _columns(
         self,
@@ -175,16 +175,19 @@ class Refitter:
     ) -> Columns:
         p, varies = self.X.shape[1], is_varying(squares, weight, origin + offset)
         loss = magnitude / np.maximum(squares, 1e-280 * (1 + magnitude))
-        if members is not None and not members.all():
+        needed = np.full(len(loss), self.count)
+        if members is not None and not (members.all() and varies.all()):
             varies[:, :p] &= members
             loss[:, :p] *= members
+            # A regression needs no direction for a constant column.
+            needed = (members if self.Y is None else varies[:, :p]).sum(axis=1).clip(1, self.count)
         scale = np.ones_like(squares)
         if self.scale:
             by = divisor[:, None] if self.center else weight
             np.sqrt(squares[:, :p] / by, out=scale[:, :p], where=varies[:, :p])
         sum_squares = varies * squares / scale**2
         return Columns(
-            divisor, origin, offset, scale, sum_squares, varies / scale, loss.max(axis=1)
+            divisor, origin, offset, scale, sum_squares, varies / scale, loss.max(axis=1), needed
         )
 
 

@@ -74,22 +74,25 @@ class Columns:
     sum_squares: Array
     gain: Array  # 1 / scale, or zero for a constant or masked column
     loss: Array  # (b,) the factor by which a sum of squares has shrunk through cancelling
+    needed: Positions  # (b,) terms. Any further ones are known to be zero, and have no direction.
 
     def refits(
-        self, fits: range, count: int, values: Array, vectors: Array, cross: Array
+        self, fits: range, values: Array, vectors: Array, cross: Array
     ) -> tuple[Refits, Flags]:
-        """The fits with these eigenpairs, and in which the first `count` cannot be trusted.
+        """The fits with these eigenpairs, and which of them cannot be trusted.
 
         `cross` (b, p, q) holds the products of the standardized columns with the targets.
         """
         p = vectors.shape[2]
         if not self.gain.all():
-            vectors *= self.gain[:, None, :p] > 0
+            possible = np.arange(values.shape[1]) < (self.gain[:, :p] > 0).sum(axis=1)[:, None]
+            values *= possible
+            vectors *= possible[:, :, None] & (self.gain[:, None, :p] > 0)
         order: Literal["C", "F"] = "F" if np.isfortran(vectors) else "C"  # which needs no copy
         flips = sign_flips(vectors.reshape(-1, p, order=order))
         vectors *= flips.reshape(len(fits), -1, 1, order=order)
         floor = RESOLVED * np.maximum(self.loss / 4, 1) * values[:, 0].clip(1e-280)
-        trusted = values[:, count - 1] > floor
+        trusted = values[np.arange(len(fits)), self.needed - 1] > floor
         sigma = np.sqrt(np.where(trusted[:, None] & (values > 0), values, 1))
         projections = np.einsum("bkp,bpq->bkq", vectors, cross) / sigma[:, :, None]
         means = self.divisor.copy(), self.origin.copy("K"), self.offset.copy("K")

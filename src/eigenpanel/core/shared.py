@@ -31,17 +31,15 @@ class SharedRows:
     common: tuple[Array, Array] | None = None
     patches: Patches | None = None
 
-    def moments(self) -> tuple[Array, Array]:
-        """The weighted sums, and sums of squares, of each fit's columns: both (b, 1 + P)."""
-        sums, squares = self.weights @ self.rows, self.weights @ self.rows**2
+    def sums(self, *, squared: bool = False) -> Array:
+        """The weighted sums, or sums of squares, of each fit's columns: (b, 1 + P)."""
+        sums = self.weights @ (self.rows**2 if squared else self.rows)
         if self.common is not None:
             products, factor = self.common
-            sums += np.outer(factor, products[0])
-            squares += np.outer(factor, products.diagonal())
+            sums += np.outer(factor, products.diagonal() if squared else products[0])
         if self.patches is not None:
-            sums += self.patch_sums(self.patches.value)
-            squares += self.patch_sums(self.patches.value**2)
-        return sums, squares
+            sums += self.patch_sums(self.patches.value ** (1 + squared))
+        return sums
 
     def patch_sums(self, values: Array) -> Array:
         """The weighted sums of one value for each patch, by fit and column."""

@@ -27,7 +27,8 @@ FreshFit = Callable[[Array, Array | None, RowWeights, int], tuple[Decomposition,
 
 QUICK_FILL_ABOVE = 50  # series
 _STACKED_ORDER = 100  # above this, few components come faster in lockstep
-_MOST_STACKED = 1024
+_MOST_STACKED = 2560
+_MOST_SLOW = 128  # windows to fill one by one in a batch, so that progress shows
 _WAVE = 16  # batches between two reports to the caller
 
 
@@ -108,15 +109,17 @@ class WindowFitter:
         if self.with_scores:
             longest = int((windows.stops - windows.starts).max())
             size = min(size, max(1, (1 << 19) // (longest * (self.count + 1))), 128)
-        together = min(max(16, (1 << 15) // p), 128)
-        fits = range(len(windows))
+        together, fits = min(max(16, (1 << 15) // p), 128), range(len(windows))
         while fits:
-            few, quick = self._few[fits.start], self._quick[fits.start : fits.start + size].any()
-            large = p > min(_STACKED_ORDER, 2 * windows.totals[0, fits.start])
-            if lockstep := bool(few and (large or quick)):
+            ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
+            large = p > min(max(_STACKED_ORDER, 20 * self.count), 2 * rows)
+            large = large and 12 * self.count <= min(self._sizes[fits.start], rows)
+            if lockstep := bool(self._few[fits.start] and (large or self._quick[ahead].any())):
                 batch = next(windows.groups(fits[:together], len(self.X)))
             else:
-                batch = next(windows.groups(fits[:size], 512)) if self.with_scores else fits[:size]
+                slow = self.universe.holed[ahead].sum() > _MOST_SLOW
+                batch = fits[: _MOST_SLOW if slow else size]
+                batch = next(windows.groups(batch, 512)) if self.with_scores else batch
             found.append((batch, lockstep))
             fits = fits[len(batch) :]
         return found
@@ -131,7 +134,7 @@ class WindowFitter:
         if lockstep:
             found, doubtful, scores = self._in_lockstep(fits, members)
             unfilled = unfilled & ~self._quick[own]
-        elif p <= max(2 * (span.stop - span.start), _STACKED_ORDER):
+        elif p <= max(windows.totals[0, own].max(), _STACKED_ORDER):
             stack = windows.stack(self._table, fits)
             refitter = self._refitter(self.X)
             found, doubtful = refitter.solve_stack(stack, fits, members, alone=self._alone)

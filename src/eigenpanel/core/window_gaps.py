@@ -99,7 +99,7 @@ def mean_filled(
     shared.rows[row, 1 + column] = 0
     cells = Patches(fit, row[cell], 1 + column[cell], np.where(lacks, 0, given))
     shared = replace(shared, patches=cells)
-    sums = shared.moments()[0]
+    sums = shared.sums()
     means = sums / np.maximum(sums[:, :1] - shared.patch_sums(lacks.astype(np.float64)), 1e-100)
     return _refilled(shared, lacks, means[fit, cells.column]), lacks
 

@@ -1,6 +1,7 @@
 """What fits through time share: rows in order, their windows, and words on what was done."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from eigenpanel.data.cells import require_finite
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.order import dates_of, is_dated, time_order
 from eigenpanel.data.panel import Panel, row_name
-from eigenpanel.errors import InputError, counted, label, listing
+from eigenpanel.errors import DataWarning, InputError, counted, label, listing
 from eigenpanel.models.options import Settings, choice, require_flags, whole_number
 from eigenpanel.models.sample import Sample, cleaned
 from eigenpanel.names import WINDOW_MISSING
@@ -30,6 +31,7 @@ from eigenpanel.names import WINDOW_MISSING
 T = TypeVar("T")
 
 _PATIENCE = 2.0  # seconds before a progress bar appears
+_UNCONVERGED = "Filling a window's gaps did not converge. Use fewer components, or more coverage."
 _LARGEST = 1e140  # the squares of larger values, summed, may overflow
 
 
@@ -129,6 +131,8 @@ class Timeline:
         ) -> tuple[Decomposition, Array]:
             sample = cleaned(Sample(Panel(X), weights, settings, Y), strict=False)
             sample.fill_gaps(count if Y is None else None)  # as `PCA` and `PCR` do
+            if sample.fill is not None and not sample.fill.converged:
+                warnings.warn(_UNCONVERGED, DataWarning, stacklevel=1)
             return sample.decompose(wanted), sample.values
 
         quick = settings.missing == "auto"
