@@ -32,7 +32,7 @@ def some(roll, count=9):
 @pytest.mark.parametrize(("p", "window", "k"), SHAPES)
 @pytest.mark.parametrize("scale", [False, True])
 def test_each_window_equals_an_svd_of_its_rows(p, window, k, scale):
-    X = market(window + 130, p) + 1e6 * (np.arange(p) == 2)
+    X = market(window + (200 if p < 50 else 130), p) + 1e6 * (np.arange(p) == 2)
     X[window // 8, 0] = 1e9
     roll = ep.rolling_pca(X, k, window=window, scale=scale)
     for i, stop in some(roll):
@@ -150,8 +150,8 @@ def test_constant_series_and_empty_windows_break_nothing(p):
 
 @pytest.mark.parametrize("p", [6, 30, 120])
 def test_exact_ties_are_found_and_marked(p):
-    X = np.tile(np.r_[np.eye(p), -np.eye(p)] * np.r_[9, 9, np.linspace(2, 1, p - 2)], (2, 1))
-    roll = ep.rolling_pca(X[: 2 * p + 30], 2, window=2 * p)
+    X = np.tile(np.r_[np.eye(p), -np.eye(p)] * np.r_[9, 9, np.linspace(2, 1, p - 2)], (20, 1))
+    roll = ep.rolling_pca(X[: 2 * p + (200 if p < 50 else 30)], 2, window=2 * p)
     assert_allclose(roll.explained_variance, 162 / (2 * p - 1))
     assert roll.near_tie.all() and ep.rolling_pca(X[: 2 * p + 30], 1, window=2 * p).near_tie.all()
 

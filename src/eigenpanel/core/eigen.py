@@ -26,15 +26,14 @@ def top_eigenpairs(S: Array, count: int) -> tuple[Array, Array]:
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
-def top_eigenpairs_of_stack(S: Array, count: int, *, alone: bool = False) -> tuple[Array, Array]:
+def top_eigenpairs_of_stack(S: Array, count: int) -> tuple[Array, Array]:
     """The same for each of b whole symmetric matrices: shapes (b, count) and (b, count, order).
 
-    `alone` says that no other thread is at work. Only then do short array operations pay: two
-    threads of them spend their time handing over the interpreter's lock. S is then consumed,
-    and a matrix that cannot be solved gives zeros.
+    S may be consumed. A matrix that cannot be solved gives zeros.
     """
     b, order, _ = S.shape
-    if alone and b >= 64 and is_reducible(count, order):
+    # Array operations across fewer matrices are so short that threads only queue to run them.
+    if b >= 192 and is_reducible(count, order):
         return reduced_eigenpairs(S, count)
     if not is_few(count, order):
         values, vectors = np.linalg.eigh(S)

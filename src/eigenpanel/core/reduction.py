@@ -10,7 +10,6 @@ import numpy as np
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.lapack import Each, for_each
 from eigenpanel.core.sturm import many_tridiagonal_pairs
-from eigenpanel.core.threads import in_parts
 
 ACROSS_ORDER = 20  # up to here, array operations across the matrices beat a LAPACK call for each
 
@@ -65,10 +64,8 @@ def _one_by_one(S: Array, trace: Array) -> _Reduced:
     (b, n, _), lead = S.shape, S.strides[1] // S.itemsize
     assert S.strides[2] == S.itemsize
     diagonal, beside, tau = np.zeros((3, b, n))
-
-    def reduce(part: range) -> None:
-        A, *outputs = (Each(x[part.start : part.stop]) for x in (S, diagonal, beside, tau))
-        for_each("dsytrd", b"L", n, A, lead, *outputs, np.empty(8 * n), 8 * n)
+    outputs = Each(diagonal), Each(beside), Each(tau)
+    for_each("dsytrd", b"L", n, Each(S), lead, *outputs, np.empty(8 * n), 8 * n)
 
     def back(vectors: Array) -> Array:
         Z, k = np.ascontiguousarray(vectors), vectors.shape[1]
@@ -76,5 +73,4 @@ def _one_by_one(S: Array, trace: Array) -> _Reduced:
         for_each("dormtr", b"L", b"L", b"N", n, k, *Q, Each(Z), n, np.empty(k), k)
         return Z
 
-    in_parts(reduce, b, 5 * b * n**3)
     return diagonal.T.copy() / trace, beside.T[:-1].copy() / trace, back

@@ -106,7 +106,7 @@ class Refitter:
         return decompose(X, weights, self.count, center=self.center, scale=self.scale, targets=Y)
 
     def solve_stack(
-        self, stack: Stack, fits: range, members: Flags | None = None, *, alone: bool = False
+        self, stack: Stack, fits: range, members: Flags | None = None
     ) -> tuple[Refits, Flags]:
         """The fits, and which of them cannot be trusted. `members` (b, p) masks their columns."""
         p, S, weight = self.X.shape[1], stack.products, stack.weight[:, None]
@@ -124,7 +124,7 @@ class Refitter:
         if self.scale or not columns.gain.all():
             for part in blocks(range(len(S)), 2 * p * p, 1):
                 S[part] *= columns.gain[part, :, None] * columns.gain[part, None]
-        pairs = top_eigenpairs_of_stack(S[:, :p, :p], self.count + self.spare, alone=alone)
+        pairs = top_eigenpairs_of_stack(S[:, :p, :p], self.count + self.spare)
         return columns.refits(fits, *pairs, S[:, :p, p:])
 
     def solve_shared(

@@ -7,6 +7,7 @@ lockstep. Any window that these cannot be trusted with is fitted from its own ro
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import TypeVar
 
 import numpy as np
@@ -61,12 +62,7 @@ class WindowFitter:
         # which otherwise spends a fifth of its time on page faults.
         np.empty(30 << 20, np.uint8)
         for first in range(0, len(batches), _WAVE):
-            wave = batches[first : first + _WAVE]
-            if self._alone and not any(lockstep for _, lockstep in wave):
-                for batch in wave:
-                    yield from self._in_parallel([batch], use)
-            else:
-                yield from self._in_parallel(wave, use)
+            yield from self._in_parallel(batches[first : first + _WAVE], use)
 
     def _in_parallel(self, wave: list[tuple[range, bool]], use: Callable[[Batch], T]) -> list[T]:
         turns = [*range(0, len(wave), 2), *range(1, len(wave), 2)]  # neighbours cost alike
@@ -78,11 +74,6 @@ class WindowFitter:
             parts = in_parts(of_part, len(wave), 1e9 * len(wave))
         found = {i: result for part in parts for i, result in part.items()}
         return [found[i] for i in range(len(wave))]
-
-    @property
-    def _alone(self) -> bool:
-        """Whether a stack is best solved with no other thread at work."""
-        return not self.with_scores and is_reducible(self.count + self.spare, self.X.shape[1])
 
     @cached_property
     def _table(self) -> Array:
@@ -105,7 +96,10 @@ class WindowFitter:
     def _batches(self) -> list[tuple[range, bool]]:
         """Runs of windows, and whether they go in lockstep."""
         windows, p, found = self.windows, self.X.shape[1], []
-        size = min(max(1, (1 << 21 if self._alone else 1 << 18) // p**2), _MOST_STACKED)
+        cells = 1 << 21 if is_reducible(self.count + self.spare, p) else 1 << 18
+        size = min(max(1, cells // p**2), _MOST_STACKED)
+        if len(windows) > size:  # an even number of equal batches
+            size = ceil(len(windows) / (2 * ceil(len(windows) / (2 * size))))
         if self.with_scores:
             longest = int((windows.stops - windows.starts).max())
             size = min(size, max(1, (1 << 19) // (longest * (self.count + 1))), 128)
@@ -136,8 +130,7 @@ class WindowFitter:
             unfilled = unfilled & ~self._quick[own]
         elif p <= max(windows.totals[0, own].max(), _STACKED_ORDER):
             stack = windows.stack(self._table, fits)
-            refitter = self._refitter(self.X)
-            found, doubtful = refitter.solve_stack(stack, fits, members, alone=self._alone)
+            found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
         else:  # wide data must never become anything p x p
             found, doubtful = self._blank(fits), np.ones(len(fits), bool)
         if self.with_scores and scores is None:

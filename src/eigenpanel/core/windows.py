@@ -15,10 +15,9 @@ from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.reduction import ACROSS_ORDER
 from eigenpanel.core.refits import Stack
 from eigenpanel.core.shared import SharedRows, shifted, typical_row
-from eigenpanel.core.threads import in_parts
 from eigenpanel.core.weights import RowWeights, divisor_of, row_weights
 
-_EDGE = 16  # rows before and after the common stretch, when each window multiplies them itself
+_EDGE = 24  # rows before and after the common stretch, when each window multiplies them itself
 _RUN = 32
 _ONES = np.tri(_RUN).T.copy()
 _HALVINGS = 100  # within a group of windows, which keeps weights far from overflow
@@ -122,20 +121,15 @@ class Windows:
         running = table.shape[1] <= ACROSS_ORDER
         order: Literal["C", "F"] = "F" if running else "C"
         A, origin = np.empty((b, width, width), order=order), np.empty((b, width - 1), order=order)
-        groups = list(self.groups(fits, (1 << 18) // width**2 if running else _EDGE))
-
-        def of_part(part: range) -> None:
-            for group in groups[part.start : part.stop]:
-                own = slice(group.start - fits.start, group.stop - fits.start)
-                if running:
-                    origin[own] = self._running_products(table, group, A[own].T)
-                else:
-                    rows = table[self.span(group)]
-                    shared, _ = self.shared(rows, group, np.zeros(len(rows), bool))
-                    origin[own] = shared.origin
-                    shared.products(out=A[own])
-
-        in_parts(of_part, len(groups), 0 if running else 4 * _EDGE * A.size)
+        for group in self.groups(fits, (1 << 18) // width**2 if running else _EDGE):
+            own = slice(group.start - fits.start, group.stop - fits.start)
+            if running:
+                origin[own] = self._running_products(table, group, A[own].T)
+            else:
+                rows = table[self.span(group)]
+                shared, _ = self.shared(rows, group, np.zeros(len(rows), bool))
+                origin[own] = shared.origin
+                shared.products(out=A[own])
         weight, divisor = np.maximum(A[:, 0, 0], 1e-100), self.divisors[fits.start : fits.stop]
         sums, magnitude = (x[:, 1:].copy("K") for x in (A[:, 0], np.einsum("bii->bi", A)))
         return Stack(weight, divisor, origin, sums, A[:, 1:, 1:], magnitude)
