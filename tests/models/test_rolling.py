@@ -117,6 +117,12 @@ def test_many_series_are_filled_in_one_step(p, window, scale, screen, tick):
     assert_allclose(roll.explained_variance[-1], fresh.explained_variance_, rtol=0.005)
 
 
+@pytest.mark.parametrize("p", [1, 30, 110, 300])
+def test_a_single_window_is_a_pca(p):
+    roll, pca = ep.rolling_pca(X := market(130, p), 1, window=130), ep.PCA(1).fit(X)
+    assert_allclose(roll.components[0], pca.components_, atol=1e-10)
+
+
 def test_a_row_with_gaps_is_scored_on_its_observed_cells():
     X = market(62, 8)
     X[60, :3] = X[61] = np.nan

@@ -22,12 +22,12 @@ def lockstep(
 
     Each operator is semidefinite with trace one, and zero outside its `live` (b, order) entries.
     The last pair is only an estimate, though a close one if it lies near the one before.
-    `guess` holds nearly right vectors. `rough` settles for eight digits, and ignores ties.
+    `guess` nearly lies in their span. `rough` settles for seven digits, and ignores ties.
     """
     b, order = live.shape
-    most, tolerance = min(2 * expected_steps(count), order), 1e-8 if rough else RESIDUAL
+    most, tolerance = min(2 * expected_steps(count), order), 1e-7 if rough else RESIDUAL
     first, probe = start_vectors(order)
-    q = previous = _unit(first * live if guess is None else guess[:, :count].sum(axis=1))[0]
+    q = previous = _unit(first * live if guess is None else guess.copy())[0]
     basis, (alpha, beta) = np.empty((b, most, order)), np.zeros((2, most, b))
 
     def ritz(fits: slice) -> tuple[Array, Array, Array, Array]:

@@ -15,7 +15,7 @@ import numpy as np
 from eigenpanel.core.arrays import Array, Flags, Matrix, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import top_eigenpairs_of_stack
-from eigenpanel.core.lockstep import lockstep
+from eigenpanel.core.operators import Tables
 from eigenpanel.core.refitted import Columns
 from eigenpanel.core.refitted import Refits as Refits
 from eigenpanel.core.scaling import is_varying
@@ -144,22 +144,12 @@ class Refitter:
             weight, shared.divisor, origin, offset, magnitude - sums * offset, magnitude, members
         )
         trace = np.maximum(columns.sum_squares[:, :p].sum(axis=1, keepdims=True), 1e-280)
-        gain, u = columns.gain[:, :p] / np.sqrt(trace), np.zeros((len(fits), 1 + sums.shape[1]))
-
-        def centred_product() -> Array:
-            # The column of ones takes the mean off A u, so A'W A u needs no other centring.
-            u[:, 0] = -np.vecdot(offset, u[:, 1:])
-            return shared.products_times(u)[:, 1 : 1 + p] * gain
-
-        def apply(q: Array) -> Array:
-            np.multiply(q, gain, out=u[:, 1 : 1 + p])
-            return centred_product()
-
-        values, vectors, good = lockstep(apply, gain > 0, self.count, guess=guess, rough=rough)
+        tables = Tables(shared, offset, columns.gain[:, :p] / np.sqrt(trace), self.center)
+        values, vectors, good = tables.eigenpairs(self.count, guess, rough=rough)
         cross, k = np.empty((len(fits), p, sums.shape[1] - p)), self.count + self.spare
-        for j in range(cross.shape[2]):
-            u[:], u[:, 1 + p + j] = 0, columns.gain[:, p + j]
-            cross[:, :, j] = centred_product() * np.sqrt(trace)
+        for j in range(p, sums.shape[1]):
+            target = slice(j, j + 1)
+            cross[:, :, j - p] = tables.products_times(columns.gain[:, target] * trace**0.5, target)
         values = np.where(good[:, None], values[:, :k] * trace, 0)
         return columns.refits(fits, values, np.ascontiguousarray(vectors[:, :k]), cross)
 

@@ -1,6 +1,6 @@
 """Fits that share their rows, and differ in their weights, their columns and a few cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,10 +30,13 @@ class SharedRows:
     # The products of further rows that all the fits hold, and each fit's weight on those.
     common: tuple[Array, Array] | None = None
     patches: Patches | None = None
+    known: dict[object, Array] = field(default_factory=dict)  # of the rows, whatever the patches
 
     def sums(self, *, squared: bool = False) -> Array:
         """The weighted sums, or sums of squares, of each fit's columns: (b, 1 + P)."""
-        sums = self.weights @ (self.rows**2 if squared else self.rows)
+        if squared not in self.known:
+            self.known[squared] = self.weights @ (self.rows**2 if squared else self.rows)
+        sums = self.known[squared].copy()
         if self.common is not None:
             products, factor = self.common
             sums += np.outer(factor, products.diagonal() if squared else products[0])
@@ -51,23 +54,31 @@ class SharedRows:
 
     def times(self, U: Array) -> Array:
         """A u for each fit's own k vectors: (b, k, 1 + P) to (b, k, m)."""
-        b, k, width = U.shape
-        found = (U.reshape(-1, width) @ self.rows.T).reshape(b, k, -1)
-        if self.patches is not None:
-            own = self._sparse[0] @ U.swapaxes(1, 2).reshape(-1, k)
-            found += own.reshape(b, -1, k).swapaxes(1, 2)
-        return found
+        return _times(U, self.rows.T, self.patches and self._sparse[0])
+
+    def transposed_times(self, T: Array) -> Array:
+        """A't for each fit's own k vectors: (b, k, m) to (b, k, 1 + P)."""
+        return _times(T, self.rows, self.patches and self._sparse[1])
 
     def products_times(self, u: Array) -> Array:
         """A'W A u for one vector of each fit: (b, 1 + P)."""
-        fitted = self.times(u[:, None])[:, 0]
-        fitted *= self.weights
-        found = fitted @ self.rows
+        found = self.transposed_times(self.times(u[:, None]) * self.weights[:, None])[:, 0]
         if self.common is not None:
             found += (u * self.common[1][:, None]) @ self.common[0]
-        if self.patches is not None:
-            found += (self._sparse[1] @ fitted.ravel()).reshape(u.shape)
         return found
+
+    def gram(self, columns: Positions) -> Array:
+        """A A' over these columns, which have no patches."""
+        if (key := columns.tobytes()) not in self.known:
+            A = self.rows.take(columns, axis=1)
+            self.known[key] = A @ A.T
+        return self.known[key]
+
+    def of_columns(self, columns: Positions) -> "SharedRows":
+        """Only these columns of A, in order, which hold all the patches."""
+        cells = self.patches
+        cells = cells and replace(cells, column=columns.searchsorted(cells.column))
+        return replace(self, rows=self.rows.take(columns, axis=1), patches=cells, known={})
 
     def products(self, out: Array) -> None:
         """Write each fit's A'W A, leaving out any patches."""
@@ -84,6 +95,15 @@ class SharedRows:
         places = cells.fit * m + cells.row, cells.fit * width + cells.column
         matrix = coo_array((cells.value, places), shape=(b * m, b * width))
         return matrix, matrix.T
+
+
+def _times(U: Array, shared: Array, own: coo_array | None) -> Array:
+    (b, k, _), (length, width) = U.shape, shared.shape
+    found = (U.reshape(b * k, length) @ shared).reshape(b, k, width)
+    if own is not None:
+        vectors = U.ravel() if k == 1 else U.swapaxes(1, 2).reshape(-1, k)
+        found += (own @ vectors).reshape(b, width, k).swapaxes(1, 2)
+    return found
 
 
 def typical_row(rows: Array) -> Array:

@@ -103,7 +103,7 @@ class WindowFitter:
         if self.with_scores:
             longest = int((windows.stops - windows.starts).max())
             size = min(size, max(1, (1 << 19) // (longest * (self.count + 1))), 128)
-        together, fits = min(max(16, (1 << 15) // p), 128), range(len(windows))
+        together, fits = 128 if p < 256 else min(max(16, (1 << 18) // p), 64), range(len(windows))
         while fits:
             ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
             large = p > min(max(_STACKED_ORDER, 20 * self.count), 2 * rows)
@@ -168,7 +168,8 @@ class WindowFitter:
             )
             shared, lacks = mean_filled(shared, gaps[kept], outliers, members)
             first, unsure = refitter.solve_shared(shared, fits, members, rough=True)
-            shared, guess = factor_filled(shared, lacks, first, self.count), first.vectors
+            shared = factor_filled(shared, lacks, first, self.count)
+            guess = first.vectors[:, : self.count].sum(axis=1)
         found, doubtful = refitter.solve_shared(shared, fits, members, guess=guess)
         scores = found.scores(shared, self.count) if self.with_scores else None
         if len(live) < everyone:
