@@ -133,7 +133,10 @@ CURVE = 4 + 0.02 * WALKS.add(3 * WALKS["u"], axis=0)
         (STOCKS, "returns"),
         (np.exp(0.01 * WALKS), "returns"),
         (STOCKS.rename(columns={"y": "3M"}), "returns"),
-        ((CURVE / 4).set_axis(["EURUSD", "GBP/USD", "AUD", "NZDUSD", "CHF", "USDSGD"], axis=1), "returns"),
+        (
+            (CURVE / 4).set_axis(["EURUSD", "GBP/USD", "AUD", "NZDUSD", "CHF", "USDSGD"], axis=1),
+            "returns",
+        ),
         ((18 * CURVE).set_axis([f"{i}M" for i in range(1, 7)], axis=1), "returns"),
         (CURVE, "diff"),
         (CURVE / 100, "diff"),

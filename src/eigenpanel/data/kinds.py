@@ -73,9 +73,15 @@ def _own_kinds(frame: pd.DataFrame) -> dict[Hashable, str]:
     signed = (X <= 0).sum(axis=0) > np.where(small, 0, 0.02 * seen.sum(axis=0))
     # Large values are basis points if they run to years. Futures run to months, and 3M is a firm.
     names = [str(label) for label in frame.columns[levels]]
-    in_years = named[levels].sum() > 1 and not all(map(_MONTHS.fullmatch, frame.columns[named].astype(str)))
+    in_years = named[levels].sum() > 1 and not all(
+        map(_MONTHS.fullmatch, frame.columns[named].astype(str))
+    )
     rates = signed | (named & (small | in_years))
-    if small[levels].all() and not any(map(_CURRENCY.search, names)) and _move_together(X[:, levels]):
+    if (
+        small[levels].all()
+        and not any(map(_CURRENCY.search, names))
+        and _move_together(X[:, levels])
+    ):
         rates[:] = True
     kinds = np.where(levels, np.where(rates, "diff", "returns"), "none")
     return dict(zip(frame.columns[judged], kinds[judged].tolist(), strict=True))

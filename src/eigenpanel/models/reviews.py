@@ -4,18 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from eigenpanel.errors import listing
-from eigenpanel.errors import printable
+from eigenpanel.errors import listing, printable
 from eigenpanel.models.backtest import Backtest
-from eigenpanel.errors import printable
 from eigenpanel.models.curve import Curve
-from eigenpanel.errors import printable
 from eigenpanel.models.curve_risk import CurveRisk
-from eigenpanel.errors import printable
 from eigenpanel.models.portfolio import PortfolioRisk
-from eigenpanel.errors import printable
 from eigenpanel.models.result import Result
-from eigenpanel.errors import printable
 from eigenpanel.models.risk import FactorRiskModel
 
 
@@ -54,7 +48,9 @@ class CurveReview(Result):
     def findings(self) -> list[str]:
         found = self._curve.findings() + ([] if self.risk is None else self.risk.findings())
         if self.hedge is not None:
-            trades = ", ".join(f"{x:+,.6g} at {printable(tenor)}" for tenor, x in self.hedge.items())
+            trades = ", ".join(
+                f"{x:+,.6g} at {printable(tenor)}" for tenor, x in self.hedge.items()
+            )
             found.append(
                 f"To cancel {', '.join(self._curve.names[: len(self.hedge)])}, add the DV01s "
                 f"{trades}. That leaves a volatility of {self.hedged_volatility:,.6g} a period."

@@ -22,7 +22,9 @@ from eigenpanel.errors import InputError
     type=click.Path(exists=True, dir_okay=False),
     help="A header, then a tenor and its key-rate DV01 on each line.",
 )
-@click.option("--hedge", metavar="A,B,C", help="Cancel as many components of --dv01 at these tenors.")
+@click.option(
+    "--hedge", metavar="A,B,C", help="Cancel as many components of --dv01 at these tenors."
+)
 @click.option("--window", type=int, help="Rows behind the z-scores.  [default: all]")
 @click.option("-k", "--components", "n_components", type=int, help="How many.  [default: 3]")
 @options.half_life

@@ -47,7 +47,7 @@ def draw_line(ax: Axes, series: pd.Series, **style: Any) -> None:
         ax.margins(x=0.01)
 
 
-def shares(result: RollingPCA, ax: Axes | None = None) -> Axes:
+def rolling_shares(result: RollingPCA, ax: Axes | None = None) -> Axes:
     """The first components' shares of the variance in each window."""
     table, ax = expected(result, RollingPCA).variance_table(), axes(ax)
     for i, name in enumerate(result.component_labels[: len(COLOURS)], start=1):

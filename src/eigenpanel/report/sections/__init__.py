@@ -7,13 +7,17 @@ from eigenpanel.models.backtest import Backtest
 from eigenpanel.models.count import Count
 from eigenpanel.models.curve import Curve
 from eigenpanel.models.curve_risk import CurveRisk
+from eigenpanel.models.forecast import Forecast, Forecasts
 from eigenpanel.models.inference import Inference
 from eigenpanel.models.pca import PCA
 from eigenpanel.models.pcr import PCR
 from eigenpanel.models.portfolio import PortfolioRisk
 from eigenpanel.models.reviews import CurveReview, RiskReview
 from eigenpanel.models.risk import FactorRiskModel
+from eigenpanel.models.rolling import RollingPCA
+from eigenpanel.models.rolling_regression import RollingPCR
 from eigenpanel.report.sections.curve import book_sections, curve_review_sections, curve_sections
+from eigenpanel.report.sections.forecast import forecast_sections, forecasts_sections
 from eigenpanel.report.sections.pca import count_sections, pca_sections
 from eigenpanel.report.sections.regression import inference_sections, pcr_sections
 from eigenpanel.report.sections.risk import (
@@ -22,14 +26,6 @@ from eigenpanel.report.sections.risk import (
     portfolio_sections,
     risk_review_sections,
 )
-from eigenpanel.models.forecast import Forecast, Forecasts
-from eigenpanel.models.pca import PCA
-from eigenpanel.models.pcr import PCR
-from eigenpanel.models.rolling import RollingPCA
-from eigenpanel.models.rolling_regression import RollingPCR
-from eigenpanel.report.sections.forecast import forecast_sections, forecasts_sections
-from eigenpanel.report.sections.pca import count_sections, pca_sections
-from eigenpanel.report.sections.regression import pcr_sections
 from eigenpanel.report.sections.rolling import rolling_regression_sections, rolling_sections
 from eigenpanel.report.sections.section import Section
 

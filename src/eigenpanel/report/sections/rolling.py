@@ -40,7 +40,7 @@ def rolling_sections(roll: RollingPCA, data: object, target: object) -> list[Sec
         Section(
             "Variance explained",
             shares,
-            svg(1, 2.8, lambda ax, _: plot.shares(roll, ax)),
+            svg(1, 2.8, lambda ax, _: plot.rolling_shares(roll, ax)),
             share_table(roll),
         ),
         Section("Absorption ratio", absorbed, svg(1, 2.2, lambda ax, _: plot.absorption(roll, ax))),

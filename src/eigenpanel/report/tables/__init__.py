@@ -4,28 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from eigenpanel.models.count import Count
+from eigenpanel.models.forecast import Forecast, Forecasts
 from eigenpanel.models.inference import Inference
 from eigenpanel.models.inspection import Inspection
 from eigenpanel.models.pca import PCA
 from eigenpanel.models.pcr import PCR
 from eigenpanel.models.reviews import CurveReview, RiskReview
+from eigenpanel.models.rolling import RollingPCA
+from eigenpanel.models.rolling_regression import RollingPCR
 from eigenpanel.report.tables.count import count_tables
 from eigenpanel.report.tables.curve import curve_review_tables
+from eigenpanel.report.tables.forecast import forecast_tables, forecasts_tables
 from eigenpanel.report.tables.inspection import inspection_tables
 from eigenpanel.report.tables.pca import pca_tables
 from eigenpanel.report.tables.regression import inference_tables, pcr_tables
 from eigenpanel.report.tables.risk import risk_review_tables
-from eigenpanel.models.forecast import Forecast, Forecasts
-from eigenpanel.models.inspection import Inspection
-from eigenpanel.models.pca import PCA
-from eigenpanel.models.pcr import PCR
-from eigenpanel.models.rolling import RollingPCA
-from eigenpanel.models.rolling_regression import RollingPCR
-from eigenpanel.report.tables.count import count_tables
-from eigenpanel.report.tables.forecast import forecast_tables, forecasts_tables
-from eigenpanel.report.tables.inspection import inspection_tables
-from eigenpanel.report.tables.pca import pca_tables
-from eigenpanel.report.tables.regression import pcr_tables
 from eigenpanel.report.tables.rolling import rolling_regression_tables, rolling_tables
 from eigenpanel.report.tables.text import TextTable
 
