@@ -123,6 +123,13 @@ def test_a_single_window_is_a_pca(p):
     assert_allclose(roll.components[0], pca.components_, atol=1e-10)
 
 
+def test_rows_with_gaps_can_be_dropped():
+    X = market(60, 5)
+    X[[25, 50], [0, 3]] = np.nan
+    found = ep.rolling_pca(X, 2, window=40, missing="drop").explained_variance[-1]
+    assert_allclose(found, svd_pca(np.delete(X, [25, 50], axis=0)[20:])[0][:2])
+
+
 def test_a_row_with_gaps_is_scored_on_its_observed_cells():
     X = market(62, 8)
     X[60, :3] = X[61] = np.nan
@@ -219,7 +226,7 @@ def test_rows_are_sorted_by_date():
         ({"step": 0}, "step"),
         ({"half_life": -1}, "half_life"),
         ({"coverage": 90}, "coverage"),
-        ({"missing": "drop"}, "missing must be"),
+        ({"missing": "drop", "screen": 10}, "rules out"),
         ({"X": np.ones((50, 3))}, "constant"),
         ({"X": np.full((50, 3), np.nan)}, "No series"),
         ({"X": np.full((50, 3), np.inf)}, "inf"),

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from eigenpanel.cli import options
-from eigenpanel.names import WINDOW_MISSING
 
 
 class Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -33,12 +32,5 @@ cleaning = options.together(
         metavar="SHARE",
         help="Of a window's rows that a series needs, to take part in it.",
     ),
-    click.option(
-        "--missing",
-        type=click.Choice(WINDOW_MISSING, case_sensitive=False),
-        default="auto",
-        show_default=True,
-        help="How to fill a window's gaps; or refuse them.",
-    ),
-    options.screen,
+    options.cleaning,
 )

@@ -28,7 +28,7 @@ def lockstep(
     most, tolerance = min(2 * expected_steps(count), order), 1e-7 if rough else RESIDUAL
     first, probe = start_vectors(order)
     q = previous = _unit(first * live if guess is None else guess.copy())[0]
-    basis, (alpha, beta) = np.empty((b, most, order)), np.zeros((2, most, b))
+    basis, (alpha, beta) = np.empty((b, 4 * count + 12, order)), np.zeros((2, most, b))
 
     def ritz(fits: slice) -> tuple[Array, Array, Array, Array]:
         """Values, vectors in the basis, residuals, and how many times too large each worst is."""
@@ -40,6 +40,8 @@ def lockstep(
     wanted = count + (1 if rough else 3)
     due, scout = min(2 * count + 4, most), b // 2
     for done in range(1, most + 1):
+        if done > basis.shape[1]:
+            basis = np.concatenate([basis, basis], axis=1)
         basis[:, done - 1] = q
         w, alpha[done - 1] = _step(apply, q, previous, beta[done - 2])
         previous, (q, beta[done - 1]) = q, _unit(_project_out(basis[:, :done], w))

@@ -60,7 +60,7 @@ class WindowFitter:
         batches = self._batches()
         # Once it has seen so large a block freed, glibc keeps each batch's memory for the next,
         # which otherwise spends a fifth of its time on page faults.
-        np.empty(30 << 20, np.uint8)
+        np.empty(min(len(self.windows) << 12, 1 << 24), np.uint8)
         for first in range(0, len(batches), _WAVE):
             yield from self._in_parallel(batches[first : first + _WAVE], use)
 

@@ -24,9 +24,8 @@ from eigenpanel.data.convert import as_panel
 from eigenpanel.data.order import dates_of, is_dated, time_order
 from eigenpanel.data.panel import Panel, row_name
 from eigenpanel.errors import DataWarning, InputError, counted, label, listing
-from eigenpanel.models.options import Settings, choice, require_flags, whole_number
+from eigenpanel.models.options import Settings, require_flags, whole_number
 from eigenpanel.models.sample import Sample, cleaned
-from eigenpanel.names import WINDOW_MISSING
 
 T = TypeVar("T")
 
@@ -51,11 +50,14 @@ class Timeline:
     def of(
         X: object, y: object, scale: bool, missing: str, screen: float | None, coverage: float
     ) -> "Timeline":
-        settings = Settings.checked(True, scale, choice("missing", missing, WINDOW_MISSING), screen)
+        settings = Settings.checked(True, scale, missing, screen)
         if isinstance(coverage, bool) or not isinstance(coverage, Real) or not 0 < coverage <= 1:
             raise InputError(f"coverage must be above 0 and at most 1, not {coverage!r}.")
-        if settings.missing == "error" and screen is not None:
-            raise InputError("screen makes gaps, which missing='error' refuses. Drop one of them.")
+        if settings.missing in ("drop", "error") and screen is not None:
+            raise InputError(
+                f"screen makes gaps to be filled, which missing={missing!r} rules out. "
+                "Leave out one of them (--screen 0 on the command line)."
+            )
         panel, targets, one_target = as_panel(X), None, True
         if y is not None:
             targets, one_target = as_columns(y, "y")
@@ -77,8 +79,9 @@ class Timeline:
 
     @property
     def observed_rows(self) -> Flags:
-        gaps = np.isnan(self.X)
-        return np.asarray(~gaps.all(axis=1)) if gaps.any() else np.ones(len(gaps), bool)
+        if not (gaps := np.isnan(self.X)).any():
+            return np.ones(len(gaps), bool)
+        return np.asarray(~(gaps.any if self.settings.missing == "drop" else gaps.all)(axis=1))
 
     def windows(
         self, used: Flags, window: object, half_life: object, min_periods: object, step: object
@@ -142,8 +145,9 @@ class Timeline:
         """On the rows and series that the windows left out, and the cells that they filled."""
         universe, found = fitter.universe, []
         if skipped := int((~fitter.windows.used).sum()):
-            lack = "any value" if fitter.Y is None else "a target or any predictor"
-            found.append(f"The windows skip {counted(skipped, 'row')} without {lack}.")
+            lack = "with a gap" if self.settings.missing == "drop" else "with no value"
+            lack += " or no target" * (fitter.Y is not None)
+            found.append(f"The windows skip {counted(skipped, 'row')} {lack}.")
         if not universe.members.all():
             sizes = universe.members.sum(axis=1)
             low, high = sizes.min(), sizes.max()
