@@ -16,6 +16,10 @@ class NotOfferedError(InputError, AttributeError):
     """A method that these options rule out. `hasattr` then says no, as scikit-learn expects."""
 
 
+class NotStreamableError(InputError):
+    """Reading in chunks might not give the answer that reading whole does."""
+
+
 class DataWarning(UserWarning):
     """The result is right, but something about the data deserves a look."""
 

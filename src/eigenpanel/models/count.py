@@ -1,14 +1,18 @@
 """How many factors are real: every rule's answer, side by side."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.noise import noise_band
-from eigenpanel.data.convert import as_panel
-from eigenpanel.errors import counted
+from eigenpanel.data.convert import as_panel, is_dask
+from eigenpanel.errors import InputError, counted
+from eigenpanel.models.chunks import Rule
+from eigenpanel.models.distributed import Blocks
 from eigenpanel.models.fitted import Fitted, component_labels
 from eigenpanel.models.fitting import fit_by_rule, warn_about
 from eigenpanel.models.options import (
@@ -23,6 +27,8 @@ from eigenpanel.models.result import Result
 from eigenpanel.models.rules import Rules
 from eigenpanel.models.sample import Sample, on_sample
 from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
+from eigenpanel.models.stream import Stream
+from eigenpanel.models.streaming import Summarised, feed, ready_sample, rule_for
 from eigenpanel.names import RULES
 
 
@@ -107,13 +113,14 @@ def select_components(
     follow `scale`. `max_components` caps the rules that search: by default at 20, or half the
     possible components if that is fewer. `cv` adds the slower cross-validation on held-out cells.
     `parallel` makes the `draws` of random data "gaussian", or a "permutation" of each column.
+    X may also be a Dask collection, or a list or iterator of chunks as for `PCA.fit_chunks`.
 
     >>> normal = np.random.default_rng(0).standard_normal
     >>> count = select_components(normal((200, 3)) @ normal((3, 40)) + normal((200, 40)))
     >>> count.n_components, count.by_rule["icp2"], count.by_rule["share"]
     (3, 3, 18)
     """
-    panel, settings = as_panel(X), Settings.checked(center, scale, missing, screen)
+    settings = Settings.checked(center, scale, missing, screen)
     require_flags(cv=cv)
     options = (
         None if max_components is None else whole_number("max_components", max_components, 1),
@@ -142,6 +149,31 @@ def select_components(
             _share=rules.share,
         )
 
-    count = on_sample(work, panel, weights_for(panel, sample_weight, half_life), settings)
+    if is_dask(X) or _is_chunks(X):
+        if cv or options[2]:
+            raise InputError(
+                "Holding out or shuffling cells (--cv, --permute) needs all the rows at once."
+            )
+        rule = rule_for("PCA", "auto", settings, half_life)
+        count = work(ready_sample(_stream_of(X, sample_weight, rule), settings))
+    else:
+        panel = as_panel(X)
+        count = on_sample(work, panel, weights_for(panel, sample_weight, half_life), settings)
     warn_about(count._fitted)
     return count
+
+
+def _is_chunks(X: Any) -> bool:
+    """A list of rows is one table. A list of tables, or of tuples that start with one, is not."""
+    if isinstance(X, list) and X:
+        first = X[0][0] if isinstance(X[0], tuple) and X[0] else X[0]
+        return len(getattr(first, "shape", ())) == 2
+    return isinstance(X, Iterator | Summarised)
+
+
+def _stream_of(X: Any, sample_weight: object, rule: Rule) -> Stream | None:
+    if is_dask(X):
+        return Blocks.of(X, None, sample_weight).segments(rule)[0]
+    if sample_weight is not None:
+        raise InputError("Give each chunk its own weights, as (X, None, sample_weight).")
+    return feed(X, rule)[0]

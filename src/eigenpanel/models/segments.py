@@ -14,7 +14,7 @@ from eigenpanel.errors import InputError
 from eigenpanel.models.chunks import Rule, chunk_of
 from eigenpanel.models.sample import Sample
 from eigenpanel.models.stream import decompose_digest
-from eigenpanel.models.streaming import Segments, arguments_of
+from eigenpanel.models.streaming import Segments, Summarised, arguments_of
 from eigenpanel.models.validation import Validation, most_tried
 
 
@@ -26,8 +26,10 @@ def require_consecutive(cv: object, groups: object) -> None:
         )
 
 
-def count_rows(chunks: Iterable[Any], rule: Rule) -> tuple[int, bool]:
+def count_rows(chunks: Iterable[Any] | Summarised, rule: Rule) -> tuple[int, bool]:
     """How many rows the chunks have, and whether they are dated."""
+    if isinstance(chunks, Summarised):
+        return chunks.size()
     if isinstance(chunks, Iterator):
         raise InputError(
             "A cross-validated count reads the chunks twice, which a generator does not allow. "

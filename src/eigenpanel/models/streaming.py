@@ -1,5 +1,6 @@
 """Feed chunks to a stream, and let an estimator decompose it only when a result is asked for."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
@@ -23,6 +24,18 @@ from eigenpanel.models.stream import Stream, StreamSample, merge_streams, stream
 
 Segments = list[Stream | None]  # of consecutive rows
 _INNER = "_fitted", "_regression", "_rotated", "_n_features_out"
+
+
+class Summarised(ABC):
+    """Chunks that are summarised where they lie, and so never come one by one."""
+
+    @abstractmethod
+    def size(self) -> tuple[int, bool]:
+        """How many rows there are, and whether they are dated."""
+
+    @abstractmethod
+    def segments(self, rule: Rule, borders: list[int] | None) -> Segments:
+        """What `feed` would give."""
 
 
 def rule_for(owner: str, n_components: object, settings: Settings, half_life: object) -> Rule:
@@ -85,11 +98,15 @@ def arguments_of(chunks: Iterable[Any]) -> Iterator[tuple[Any, Any, Any]]:
             yield X, y, weights
 
 
-def feed(chunks: Iterable[Any], rule: Rule, borders: list[int] | None = None) -> Segments:
-    """Without `borders`, all the rows make one segment."""
+def feed(
+    chunks: Iterable[Any] | Summarised, rule: Rule, borders: list[int] | None = None, start: int = 0
+) -> Segments:
+    """Without `borders`, all the rows make one segment. The first row is row `start`."""
+    if isinstance(chunks, Summarised):
+        return chunks.segments(rule, borders)
     borders = borders or [0, np.iinfo(np.int64).max]
     segments: Segments = [None] * (len(borders) - 1)
-    layout, start = None, 0
+    layout = None
     for arguments in arguments_of(chunks):
         chunk = chunk_of(*arguments, rule, layout)
         segments = merge_segments(segments, segments_of(chunk, rule, borders, start))

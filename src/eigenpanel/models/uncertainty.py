@@ -25,18 +25,18 @@ from eigenpanel.models.resampling import (
     refitter_for,
 )
 from eigenpanel.models.sample import Sample
+from eigenpanel.models.stream import Stream, StreamSample
 
 
 def infer(
     model: Regression, sample: Sample, method: str, lags: int | None, how: Resampling
 ) -> Inference:
-    fitted, Y = model.fitted, sample.targets
-    assert Y is not None
+    fitted = model.fitted
     whole = decompose_as_fitted(
         sample, fitted, min(sample.panel.shape), "inference", model.of_targets
     )
-    X, scaling, total = sample.values, fitted.scaling, fitted.weights.total
-    (n, p), r, center = X.shape, fitted.spectrum.rank, int(fitted.settings.center)
+    scaling, total = fitted.scaling, fitted.weights.total
+    (n, p), r, center = sample.panel.shape, fitted.spectrum.rank, int(fitted.settings.center)
     if (df := total - r - center) <= 0:
         raise InputError(
             f"{counted(r, 'component')} leave no degrees of freedom in {total:g} rows, so there "
@@ -50,10 +50,22 @@ def infer(
     bread[:center, 0] = total**-0.5
     sigma = np.sqrt(fitted.spectrum.squares[:r, None])
     bread[center:, 1:] = fitted.spectrum.vectors[:r] / scaling.scale / sigma
-    Q = project(X, scaling, bread[:, 1:].T) + bread[:, 0]
     slopes, of_y = model.slopes, model.of_targets
-    residuals = (Y - of_y.origin) - of_y.offset - project(X, scaling, slopes.T)
-    w = np.ones(n) if sample.weights.values is None else sample.weights.values
+    if isinstance(sample, StreamSample):
+        if method != "classical":
+            raise InputError(
+                f"The {method} errors need all the rows at once. --errors classical does not, "
+                "but takes the components as known."
+            )
+        # The rows of a root of [X Y] have the sums of squares of the centred rows themselves.
+        R = sample.stream.digest.root
+        residuals, w = R[:, p:] - R[:, :p] @ slopes.T, np.ones(len(R))
+    else:
+        X, Y = sample.values, sample.targets
+        assert Y is not None
+        Q = project(X, scaling, bread[:, 1:].T) + bread[:, 0]
+        residuals = (Y - of_y.origin) - of_y.offset - project(X, scaling, slopes.T)
+        w = np.ones(n) if sample.weights.values is None else sample.weights.values
     std = np.sqrt(np.einsum("i,iq->q", w, residuals**2) / df)
     left = (1 - model.r2_path[-1]) * of_y.sum_squares
     if not np.allclose(
@@ -106,6 +118,12 @@ def infer(
         _model=model,
         _roots=roots,
     )
+
+
+def infer_from_stream(model: Regression, stream: Stream, method: str) -> Inference:
+    """Only classical errors follow from the sums that a stream keeps."""
+    sample = stream.sample(model.fitted.settings)
+    return infer(model, sample, method, None, Resampling(draws=0, level=0.95, block=None, seed=0))
 
 
 def _all_slopes(found: Decomposition) -> Array:
