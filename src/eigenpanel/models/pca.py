@@ -38,7 +38,14 @@ from eigenpanel.models.result import Summary, summarize
 from eigenpanel.models.sample import on_sample
 from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
 from eigenpanel.models.stream import Stream
-from eigenpanel.models.streaming import Streaming, feed, ready_sample, rule_for, stream_after_fit
+from eigenpanel.models.streaming import (
+    Streaming,
+    Summarised,
+    feed,
+    ready_sample,
+    rule_for,
+    stream_after_fit,
+)
 from eigenpanel.names import ROTATIONS, RULES
 
 
@@ -143,7 +150,7 @@ class PCA(Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self._add(X, None, sample_weight)
         return self
 
-    def fit_chunks(self, chunks: Iterable[Any]) -> Self:
+    def fit_chunks(self, chunks: Iterable[Any] | Summarised) -> Self:
         """Fit afresh in one pass. Each chunk is X, or a tuple of `partial_fit`'s arguments."""
         return self._solve(*feed(chunks, self._rule()))
 

@@ -33,6 +33,7 @@ from eigenpanel.models.stream import Stream, merge_streams
 from eigenpanel.models.streaming import (
     Segments,
     Streaming,
+    Summarised,
     feed,
     ready_sample,
     rule_for,
@@ -164,7 +165,7 @@ class PCR(Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator):
         self._add(X, y, sample_weight)
         return self
 
-    def fit_chunks(self, chunks: Iterable[Any]) -> Self:
+    def fit_chunks(self, chunks: Iterable[Any] | Summarised) -> Self:
         """Fit afresh to tuples (X, y) or (X, y, sample_weight).
 
         A cross-validated count reads them twice, first to count the rows, so not from a generator.

@@ -24,13 +24,14 @@ def write_report(
         kinds = ", ".join(kind.__name__ for kind in PAGES)
         raise InputError(f"A report is written for one of {kinds}, not {type(result).__name__}.")
     title, sections_of = pages[0]
+    rows = None if getattr(data, "empty", False) else data  # a streamed file leaves only its notes
     templates = Environment(
         loader=PackageLoader("eigenpanel.report"), autoescape=True, undefined=StrictUndefined
     )
     page = templates.get_template("page.html").render(
         title=title,
         findings=result.findings(),
-        sections=sections_of(result, data, target),
+        sections=sections_of(result, rows, target),
         notes=[printable(note) for note in notes_of(data)],
         version=__version__,
     )
