@@ -2,12 +2,14 @@
 
 import csv
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from eigenpanel.core.arrays import Flags
 from eigenpanel.data.kinds import trending_columns
 from eigenpanel.data.notes import noted, without_rows
 from eigenpanel.data.panel import row_name
@@ -27,12 +29,7 @@ class Loaded:
     steps: Mapping[Hashable, tuple[str, ...]]  # that transformed each column
 
     def predictors_and_target(self, lag: int = 0) -> tuple[pd.DataFrame, pd.Series]:
-        if self.frame.shape[1] == 1:
-            raise InputError(f"There is no series besides the target {self.target!r} to use.")
-        X, y = self.frame.drop(columns=self.target), self.frame[self.target]
-        if lag:
-            X, y = X.shift(lag).iloc[lag:], y.iloc[lag:]
-            noted(X, f"Paired each target with the predictors of {counted(lag, 'row')} earlier.")
+        X, y = split_target(self.frame, self.target, lag)
         if y.count() < 2:
             raise InputError(f"Only {counted(y.count(), 'row')} with {self.target!r} can be used.")
         return without_rows(X, y.isna(), f"without {self.target!r}"), y.dropna()
@@ -51,11 +48,36 @@ class Loaded:
         }
 
 
+def split_target(
+    frame: pd.DataFrame, target: str | None, lag: int
+) -> tuple[pd.DataFrame, pd.Series]:
+    if frame.shape[1] == 1:
+        raise InputError(f"There is no series besides the target {target!r} to use.")
+    X, y = frame.drop(columns=target), frame[target]
+    if lag:
+        X, y = X.shift(lag).iloc[lag:], y.iloc[lag:]
+        noted(X, f"Paired each target with the predictors of {counted(lag, 'row')} earlier.")
+    return X, y
+
+
+def unusable(X: pd.DataFrame, missing: str) -> Flags:
+    """The rows that a fit leaves out."""
+    gaps = np.isnan(X.to_numpy())
+    return gaps.any(axis=1) if missing == "drop" else gaps.all(axis=1)
+
+
+def usable_rows(frames: Iterable[pd.DataFrame], missing: str) -> Iterator[pd.DataFrame]:
+    return (kept for X in frames if len(kept := X[~unusable(X, missing)]))
+
+
 def read(
     *, files: Sequence[str], columns: str | None, target: str | None = None, **options: Any
 ) -> pd.DataFrame:
-    chosen = None if columns is None else [*names_in(columns), *filter(None, [target])]
-    return read_table(files, columns=chosen, **options)
+    return read_table(files, columns=wanted_columns(columns, target), **options)
+
+
+def wanted_columns(columns: str | None, target: str | None) -> list[str] | None:
+    return None if columns is None else [*names_in(columns), *filter(None, [target])]
 
 
 def load(
@@ -69,15 +91,9 @@ def load(
     **options: Any,
 ) -> Loaded:
     """`by_default` is the transform of the series that `transform` does not cover."""
-    frame = read(target=target, **options)
-    if exclude is not None:
-        frame = frame.drop(columns=matching_names(names_in(exclude), list(frame.columns)))
-        if not frame.shape[1]:
-            raise InputError("--exclude leaves no series.")
-    if target is not None:
-        [target] = matching_names([target], list(frame.columns))
+    frame, target = selected(read(target=target, **options), exclude, target)
     optional = frame.columns[frame.notna().any()].drop(target, errors="ignore")
-    named, others = _transforms(transform, list(frame.columns), by_default)
+    named, others = transforms_in(transform, list(frame.columns), by_default)
     coded = codes_of(frame) is not None and others in ("auto", "codes")
     # Codes define the series, so they reach back before --start.
     frame, steps = prepared(frame if coded else _between(frame, start, end), named, None, others)
@@ -87,14 +103,30 @@ def load(
             raise InputError("No value is left to fit. Check --start, --end and --transform.")
         sentence = f"Left out {len(absent):,} series with no value left: {listing(absent)}."
         frame = noted(frame.drop(columns=absent), sentence)
-    if not transform and others == "none" and len(levels := trending_columns(frame)):
+    if not transform and others == "none":
+        note_trends(frame)
+    return Loaded(frame, target, coded, steps)
+
+
+def selected(
+    frame: pd.DataFrame, exclude: str | None, target: str | None
+) -> tuple[pd.DataFrame, str | None]:
+    """The frame without the excluded series, and the target as the file spells it."""
+    if exclude is not None:
+        frame = frame.drop(columns=matching_names(names_in(exclude), list(frame.columns)))
+        if not frame.shape[1]:
+            raise InputError("--exclude leaves no series.")
+    return frame, None if target is None else matching_names([target], list(frame.columns))[0]
+
+
+def note_trends(frame: pd.DataFrame) -> None:
+    if len(levels := trending_columns(frame)):
         remedy = "codes" if codes_of(frame) else "returns (prices) or --transform diff (rates)"
         noted(
             frame,
             f"These series look like trending levels, and are used as they are: {listing(levels)}. "
             f"For their changes use --transform {remedy}.",
         )
-    return Loaded(frame, target, coded, steps)
 
 
 def names_in(text: str) -> list[str]:
@@ -102,7 +134,7 @@ def names_in(text: str) -> list[str]:
     return [name for name in names if name]
 
 
-def _transforms(
+def transforms_in(
     given: Sequence[str], columns: list[str], default: str
 ) -> tuple[dict[str, str], str]:
     """The kinds of the columns that were named, and the kind of the others."""
@@ -118,15 +150,26 @@ def _transforms(
     return named, others.pop() if others else default
 
 
-def _between(frame: pd.DataFrame, start: str | None, end: str | None) -> pd.DataFrame:
+def within(frame: pd.DataFrame, start: str | None, end: str | None) -> pd.DataFrame:
     if start is None and end is None:
         return frame
     if not isinstance(frame.index, pd.DatetimeIndex):
         raise InputError("--start and --end need a date column, and this file has none.")
-    kept = frame.loc[_checked(start, "--start") : _checked(end, "--end")]
-    if kept.empty:
-        raise InputError(f"No row lies between --start and --end. The file runs {_span(frame)}.")
-    return noted(kept, f"Kept {counted(len(kept), 'row')}, {_span(kept)}.")
+    return frame.loc[_checked(start, "--start") : _checked(end, "--end")]
+
+
+def _between(frame: pd.DataFrame, start: str | None, end: str | None) -> pd.DataFrame:
+    if start is None and end is None:
+        return frame
+    kept = within(frame, start, end)
+    return noted(kept, kept_sentence(len(kept), kept.index, frame.index))
+
+
+def kept_sentence(count: int, kept: pd.Index, dates: pd.Index) -> str:
+    """Only the ends of the dates that were `kept`, and of all the `dates`, are read."""
+    if not count:
+        raise InputError(f"No row lies between --start and --end. The file runs {_span(dates)}.")
+    return f"Kept {counted(count, 'row')}, {_span(kept)}."
 
 
 def _checked(date: str | None, option: str) -> str | None:
@@ -139,8 +182,8 @@ def _checked(date: str | None, option: str) -> str | None:
     raise InputError(f"{option} must be a date such as 2007, 2007-01 or 2007-01-31, not {date!r}.")
 
 
-def _span(frame: pd.DataFrame) -> str:
-    return f"from {row_name(frame.index[0])} to {row_name(frame.index[-1])}"
+def _span(dates: pd.Index) -> str:
+    return f"from {row_name(dates[0])} to {row_name(dates[-1])}"
 
 
 def _refuse_gaps(frame: pd.DataFrame) -> None:

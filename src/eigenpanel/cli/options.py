@@ -70,7 +70,7 @@ reading = together(
         metavar="FILE...",
         nargs=-1,
         required=True,
-        type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+        type=click.Path(exists=True, allow_dash=True),
     ),
     click.option("--columns", metavar="A,B,...", help="Use only these series."),
     click.option("--field", metavar="NAME", help="The field of each ticker, if not its close."),
@@ -113,6 +113,19 @@ screen = click.option(
     help="Take values this many interquartile ranges from the median as missing. "
     "[default: 10 after a file's transformation codes, else 0, which is off]",
 )
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Read and fit on this Dask cluster, which sees the files.",
+)
+
+
+def scores(what: str) -> Decorator:
+    return click.option(
+        "--scores", metavar="FILE", help=f"Write {what} to a .csv or .parquet file."
+    )
+
+
 cleaning = together(
     click.option(
         "--missing",

@@ -22,9 +22,14 @@ def available_bytes() -> int:
     return int(min(limits))
 
 
+def fits(cells: float) -> bool:
+    """`cells` counts the float64 numbers that a job will hold at once."""
+    return 8 * cells <= _SURE_TO_FIT or 8 * cells <= available_bytes()
+
+
 def require_memory(cells: float, job: str, remedy: str) -> None:
-    """`cells` counts the float64 numbers that the job will hold at once."""
-    if (needed := 8 * cells) > _SURE_TO_FIT and needed > (free := available_bytes()):
+    if not fits(cells):
+        needed, free = 8 * cells, available_bytes()
         raise InputError(
             f"{job} needs about {needed / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} GB is "
             f"free. {remedy}"

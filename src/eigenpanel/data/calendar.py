@@ -9,6 +9,7 @@ from eigenpanel.data.order import dates_of, oldest_first
 
 _STRAY_SHARE = 0.1
 _LONG_DAYS, _LONG_STEPS = 31, 6
+STRAY = "on which almost no live series has a value"
 
 
 def trading_rows(frame: pd.DataFrame, *, keep_strays: bool = False) -> pd.DataFrame:
@@ -28,7 +29,7 @@ def trading_rows(frame: pd.DataFrame, *, keep_strays: bool = False) -> pd.DataFr
     # The second emptiest of the last five rows: weekly series among daily ones are not live.
     live = counts.rolling(5, min_periods=1).quantile(0.25, interpolation="higher").shift()
     stray = (counts <= _STRAY_SHARE * live) & (_steps_in_days(frame.index) < 7)
-    return without_rows(frame, stray, "on which almost no live series has a value")
+    return without_rows(frame, stray, STRAY)
 
 
 def after_long_gaps(index: pd.Index) -> Flags:

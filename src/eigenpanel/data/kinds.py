@@ -13,7 +13,7 @@ from eigenpanel.data.order import is_dated
 from eigenpanel.errors import InputError, listing
 
 _MAJORITY = 2 / 3
-_MOST_ROWS = 20_000
+JUDGED_ROWS = 20_000
 _HIGHEST_YIELD = 30  # percent
 _RATE_NAME = re.compile(
     r"""(?ix) (?<![a-z\d.]) \d+(\.\d+)? [\s_-]* (w|wk|m|mo|mth|y|yr|week|month|year)s? (?![a-z\d])
@@ -98,4 +98,4 @@ def _move_together(X: Array) -> bool:
 
 
 def _recent(frame: pd.DataFrame) -> Array:
-    return frame.iloc[-_MOST_ROWS:].to_numpy(np.float64)
+    return frame.iloc[-JUDGED_ROWS:].to_numpy(np.float64)

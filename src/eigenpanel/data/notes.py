@@ -30,10 +30,12 @@ def without_rows(frame: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.Da
     return noted(frame.loc[~unwanted.to_numpy()], dropped_rows(dropped, reason))
 
 
-def dropped_rows(labels: pd.Index, reason: str) -> str:
+def dropped_rows(labels: pd.Index, reason: str, count: int | None = None) -> str:
+    """With a `count`, `labels` need only start with the first two."""
+    count = len(labels) if count is None else count
     which = " and ".join(map(row_name, labels[:2]))
-    example = which if len(labels) <= 2 else f"the first is {row_name(labels[0])}"
-    return f"Dropped {counted(len(labels), 'row')} {reason} ({example})."
+    example = which if count <= 2 else f"the first is {row_name(labels[0])}"
+    return f"Dropped {counted(count, 'row')} {reason} ({example})."
 
 
 def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:

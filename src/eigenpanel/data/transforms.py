@@ -1,6 +1,6 @@
 """From levels to changes: returns, log returns, differences and the FRED-MD codes."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -66,9 +66,7 @@ def prepared(
     """The same, and the steps that each column went through, such as ("log", "diff")."""
     table = frame.to_frame() if isinstance(frame, pd.Series) else frame
     named, others = (transform, others) if isinstance(transform, Mapping) else ({}, transform)
-    for kind in *named.values(), others:
-        if not isinstance(kind, str) or kind not in TRANSFORMS:
-            raise InputError(f"transform must be one of {listing(TRANSFORMS)}, not {kind!r}.")
+    check_transforms(*named.values(), others)
     if codes is not None and not {"codes", "auto"} & {*named.values(), others}:
         raise InputError("codes are only used with the transform 'codes'.")
     levels = noted(as_panel(table).to_frame(), *notes_of(table))
@@ -76,7 +74,27 @@ def prepared(
         raise InputError(f"There is no column {listing(unknown)} to transform.")
     codes = codes_of(table) if codes is None else codes
     levels = trading_rows(levels, keep_strays=codes is not None)
+    kinds = chosen_kinds(levels, named, others, codes)
+    result = transformed(levels, kinds)
+    if codes is not None and set(kinds.values()) == {"none"}:
+        result.attrs["codes"] = codes  # still to be applied
+    return result, steps_of(kinds)
 
+
+def steps_of(kinds: Mapping[Hashable, Any]) -> dict[Hashable, tuple[str, ...]]:
+    return {label: _STEPS[kind] for label, kind in kinds.items()}
+
+
+def check_transforms(*kinds: object) -> None:
+    for kind in kinds:
+        if not isinstance(kind, str) or kind not in TRANSFORMS:
+            raise InputError(f"transform must be one of {listing(TRANSFORMS)}, not {kind!r}.")
+
+
+def chosen_kinds(
+    levels: pd.DataFrame, named: Mapping[Any, str], others: str, codes: object
+) -> dict[Hashable, Any]:
+    """Each column's transform or code. The reason for an automatic choice is noted on `levels`."""
     kinds = {label: named.get(label, others) for label in levels.columns}
     if undecided := [label for label, kind in kinds.items() if kind == "auto"]:
         if codes is None:
@@ -86,11 +104,12 @@ def prepared(
             found = dict.fromkeys(undecided, "codes")
         kinds |= found
     coded = [label for label, kind in kinds.items() if kind == "codes"]
-    applied = kinds | _checked_codes(codes, levels.columns, coded)
-    result = _transformed(levels, applied)
-    if codes is not None and set(kinds.values()) == {"none"}:
-        result.attrs["codes"] = codes  # still to be applied
-    return result, {label: _STEPS[kind] for label, kind in applied.items()}
+    return kinds | _checked_codes(codes, levels.columns, coded)
+
+
+def rows_lost(kinds: Iterable[object]) -> int:
+    """How many of the first rows have no transformed value."""
+    return max(sum(step != "log" for step in _STEPS[kind]) for kind in set(kinds))
 
 
 def codes_of(table: object) -> object:
@@ -114,13 +133,13 @@ def _checked_codes(codes: Any, columns: pd.Index, wanted: list[Hashable]) -> dic
     return {label: int(codes[label]) for label in wanted}
 
 
-def _transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any]) -> pd.DataFrame:
+def transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any]) -> pd.DataFrame:
     groups: dict[Any, list[int]] = {}
     for j, kind in enumerate(kinds.values()):
         groups.setdefault(kind, []).append(j)
     if list(groups) == ["none"]:
         return levels
-    lag = max(sum(step != "log" for step in _STEPS[kind]) for kind in groups)
+    lag = rows_lost(groups)
     if len(levels) <= lag:
         raise InputError(f"Changes need at least {lag + 1} rows with values, not {len(levels)}.")
 
@@ -136,10 +155,13 @@ def _transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any]) -> pd.Data
     changes = pd.DataFrame(result[lag:], levels.index[lag:], levels.columns, copy=False)
     noted(changes, *notes_of(levels), *_sentences(levels, groups))
     if lag and broken.any():
-        first = row_name(levels.index[broken.argmax()])
-        gaps = counted(int(broken.sum()), "long gap")
-        noted(changes, f"Changes across {gaps} in the dates are missing (the first ends {first}).")
+        noted(changes, long_gaps_sentence(int(broken.sum()), levels.index[broken.argmax()]))
     return changes
+
+
+def long_gaps_sentence(count: int, first: object) -> str:
+    gaps = counted(count, "long gap")
+    return f"Changes across {gaps} in the dates are missing (the first ends {row_name(first)})."
 
 
 def _step(step: str, x: Array, levels: pd.DataFrame, broken: Flags) -> Array:

@@ -35,7 +35,8 @@ def open_delimited(path: Path, options: Options, separator: str | None = None) -
     table = _Table(text, layout, separator, options.decimal == "," or separator == ";")
     if options.table is not None:
         table = table.section(options.table)
-    return Source(table.layout.head, table.read, separator, preamble=preamble)
+    head = table.layout.head
+    return Source(head, table.read, separator, preamble=preamble, read_text=table.read_text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,9 @@ class _Table:
         except pa.ArrowInvalid:
             self._refuse_misfit()
             raise
+
+    def read_text(self, text: pa.Buffer, wanted: list[int]) -> Body:
+        return replace(self, text=text).read(wanted)
 
     def section(self, asked: str | int) -> "_Table":
         """One of the tables that the text may hold."""

@@ -23,7 +23,7 @@ def join(parts: Sequence[Part]) -> pd.DataFrame:
     """Series of one name become one if they continue each other, else each takes its stem."""
     by_name: dict[str, list[tuple[Part, pd.Series]]] = {}
     for part in parts:
-        for name, series in _on_plain_dates(part).items():
+        for name, series in on_plain_dates(part).items():
             by_name.setdefault(name, []).append((part, series))
     columns, codes, stacked, renamed = dict[str, pd.Series](), dict[str, int](), [], []
     for name, pieces in by_name.items():
@@ -52,7 +52,7 @@ def join(parts: Sequence[Part]) -> pd.DataFrame:
     frame = (
         pd.concat(columns, axis=1, sort=False).sort_index().rename_axis(parts[0].frame.index.name)
     )
-    notes = _merged_notes(parts)
+    notes = merged_notes(parts)
     if stacked:
         notes.append(f"Stacked the files' rows of {listing(stacked)}, which continue each other.")
     if renamed:
@@ -66,7 +66,7 @@ def join(parts: Sequence[Part]) -> pd.DataFrame:
     return frame
 
 
-def _on_plain_dates(part: Part) -> pd.DataFrame:
+def on_plain_dates(part: Part) -> pd.DataFrame:
     """Without a time zone, as in text files: midnight keeps its day, and other times become UTC."""
     dates = part.frame.index
     if not isinstance(dates, pd.DatetimeIndex):
@@ -92,7 +92,7 @@ def _continued(pieces: list[pd.Series]) -> pd.Series | None:
     return whole
 
 
-def _merged_notes(parts: Sequence[Part]) -> list[str]:
+def merged_notes(parts: Sequence[Part]) -> list[str]:
     """Notes that differ only in their figures are given once, for the first file that has them."""
     alike: dict[str, list[tuple[str, str]]] = {}
     for part in parts:

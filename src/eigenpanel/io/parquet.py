@@ -1,5 +1,6 @@
 """The cells of a Parquet file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -13,9 +14,13 @@ from eigenpanel.io.source import Body, Head, Source
 
 
 def open_parquet(path: Path) -> Source:
+    return source_of(lambda: _read(path))
+
+
+def source_of(read: Callable[[], tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]]) -> Source:
     """A stored pandas index gives the dates or the row labels, and never a series."""
     try:
-        levels, table = _read(path)
+        levels, table = read()
         pairs = [*levels, *zip(table.column_names, table.columns, strict=True)]
         names, columns = [name.strip() for name, _ in pairs], [_plain(cells) for _, cells in pairs]
         heads = [
@@ -37,7 +42,6 @@ def _row(position: int) -> str:
 
 
 def _read(path: Path) -> tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]:
-    """The levels of the index by name, and the other columns."""
     with pq.ParquetFile(path) as file:
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
         if sum(max(8 * g.num_rows * g.num_columns, g.total_byte_size) for g in groups) > (
@@ -47,6 +51,13 @@ def _read(path: Path) -> tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]:
                 f"It unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB."
             )
         table = file.read()
+    return split_index(table, 0, len(table))
+
+
+def split_index(
+    table: pa.Table, first: int, total: int
+) -> tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]:
+    """The levels of the index by name, and the other columns, of rows from `first` of `total`."""
     table.validate(full=True)
     levels = []
     for level in (table.schema.pandas_metadata or {}).get("index_columns", []):
@@ -55,7 +66,8 @@ def _read(path: Path) -> tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]:
             table = table.drop_columns(level)
         elif isinstance(level, dict) and level["name"]:  # a range is stored as its ends
             labels = range(level["start"], level["stop"], level["step"])
-            if len(labels) == len(table):
+            if len(labels) == total:
+                labels = labels[first : first + len(table)]
                 levels.append((str(level["name"]), pa.chunked_array([labels], pa.int64())))
     return levels, table
 

@@ -62,6 +62,7 @@ class Source:
     decimal: str | None = None  # if the format fixes it
     preamble: str = ""  # the text above the table
     notes: tuple[str, ...] = ()
+    read_text: Callable[[pa.Buffer, list[int]], Body] | None = None  # `preamble`, then other rows
 
 
 def matching_names(asked: Sequence[str], names: Sequence[str]) -> list[str]:

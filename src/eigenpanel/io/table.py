@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,13 +14,14 @@ import pyarrow as pa
 from eigenpanel.data.notes import noted, without_rows
 from eigenpanel.data.panel import row_name
 from eigenpanel.errors import InputError, counted, listing, printable
+from eigenpanel.io.folders import stacked, table_files
 from eigenpanel.io.formats import open_source
 from eigenpanel.io.join import Part, join
 from eigenpanel.io.reading import Reading
 from eigenpanel.io.rows import empty_rows
 from eigenpanel.io.scratch import Scratch
 from eigenpanel.io.shapes import to_frame
-from eigenpanel.io.source import Options, matching_names
+from eigenpanel.io.source import Options, Source, matching_names
 
 FilePath = str | os.PathLike[str]
 _SUFFIXES = re.compile(
@@ -41,7 +42,7 @@ def read_table(
     """Read delimited text, a workbook or Parquet, packed or not. "-" is standard input.
 
     The dates become the index and the rows are sorted oldest first. Without dates, a first column
-    of text labels the rows. Several files are joined by date.
+    of text labels the rows. Several files are joined by date. A folder stands for its files.
 
     `columns` chooses and orders the series. Where a ticker has several fields, `field` chooses
     one in place of the adjusted close. `table` chooses a stacked table, a sheet or a member of a
@@ -52,23 +53,34 @@ def read_table(
     file's transformation codes, if any, and `attrs["field"]` the field, if one was picked.
     """
     given = [path] if isinstance(path, str | os.PathLike) else path
-    paths = [os.fspath(each) for each in (*given, *more_paths)]
+    paths = table_files(named := [os.fspath(each) for each in (*given, *more_paths)])
     chosen = [columns] if isinstance(columns, str) else None if columns is None else list(columns)
     options = Options(chosen, field, table, day_first, decimal, encoding)
-    _check(paths, options)
+    check_options(paths, options)
     if len(paths) == 1:
-        part = _read(paths[0], options, joining=False)
+        part = read_part(paths[0], options, joining=False)
         return _finished(part.frame, printable(part.name))
-    parts = [_read(each, replace(options, columns=None), joining=True) for each in paths]
-    frame = join(parts)
+    parts = [read_part(each, replace(options, columns=None), joining=True) for each in paths]
+    frame = join(parts) if paths == named else stacked(parts)
     if field is not None and "field" not in frame.attrs:
         raise InputError(f"None of the files has a field {field!r}. Leave out --field.")
     if chosen is not None:
         frame = frame[matching_names(chosen, list(frame.columns))]
-    return _finished(frame, f"{len(parts):,} files ({listing((p.name for p in parts), 3)})")
+    return _finished(frame, files_named([part.name for part in parts]))
 
 
-def _check(paths: list[str], options: Options) -> None:
+def files_named(names: Sequence[str]) -> str:
+    return printable(names[0]) if len(names) == 1 else f"{len(names):,} files ({listing(names, 3)})"
+
+
+def read_sentence(what: str, n_rows: int, n_series: int, ends: pd.Index) -> str:
+    span = "with no dates"
+    if isinstance(ends, pd.DatetimeIndex):
+        span = f"from {row_name(ends[0])} to {row_name(ends[-1])}"
+    return f"Read {what}: {counted(n_rows, 'row')} of {n_series:,} series, {span}."
+
+
+def check_options(paths: list[str], options: Options) -> None:
     if not paths or paths.count("-") > 1:
         raise InputError("Give at least one file, and standard input ('-') at most once.")
     if options.columns is not None and not options.columns:
@@ -83,13 +95,20 @@ def _check(paths: list[str], options: Options) -> None:
         ) from None
 
 
-def _read(path: str, options: Options, *, joining: bool) -> Part:
+def read_part(
+    path: str,
+    options: Options,
+    *,
+    joining: bool,
+    opener: Callable[[str, Options, Scratch], Source] = open_source,
+    reader: Callable[[Source, Options, str, bool], Reading] = Reading,
+) -> Part:
     name = "standard input" if path == "-" else Path(path).name
     stem = "stdin" if path == "-" else _SUFFIXES.sub("", name)
     try:
         with Scratch() as scratch:
-            source = open_source(path, options, scratch)
-            reading = Reading(source, options, stem, joining)
+            source = opener(path, options, scratch)
+            reading = reader(source, options, stem, joining)
             frame = to_frame(reading)
     except UnicodeError:
         problem = (
@@ -119,10 +138,7 @@ def _finished(frame: pd.DataFrame, what: str) -> pd.DataFrame:
     used = frame.index[~empty]
     if used.empty:
         raise InputError(f"Cannot read {what}. It has no rows with numbers.")
-    span = "with no dates"
-    if isinstance(used, pd.DatetimeIndex):
-        span = f"from {row_name(used[0])} to {row_name(used[-1])}"
-    summary = f"Read {what}: {counted(len(used), 'row')} of {frame.shape[1]:,} series, {span}."
+    summary = read_sentence(what, len(used), frame.shape[1], used)
     frame.attrs["notes"] = (summary, *frame.attrs["notes"])
     codes = frame.attrs.pop("codes")
     if codes := {name: codes[name] for name in frame.columns if name in codes}:

@@ -19,6 +19,7 @@ from eigenpanel.cli import options
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Of random data.")
 @options.source()
 @options.cleaning
+@options.scheduler
 @options.output
 def count(
     scale: bool | None,
@@ -30,25 +31,32 @@ def count(
     seed: int,
     missing: str,
     screen: float | None,
+    scheduler: str | None,
     as_json: bool,
     output: str | None,
     **source: Any,
 ) -> None:
     """How many factors are real, by each of a dozen rules."""
-    from eigenpanel.cli.loading import load
-    from eigenpanel.cli.output import check_output, present
-    from eigenpanel.models.count import select_components
+    from eigenpanel.cli.routes import Route
 
-    check_output(output, source["files"])
-    data = load(**source)
-    result = select_components(
-        data.frame,
-        center=center,
-        half_life=half_life,
-        max_components=max_components,
-        cv=cv,
-        parallel="permutation" if permute else "gaussian",
-        seed=seed,
-        **data.settings(scale, missing, screen),
-    )
+    with Route(source, scheduler, prefers_whole=cv or permute) as route:
+        from eigenpanel.cli.loading import Loaded
+        from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.passes import Passes
+        from eigenpanel.models.count import Count, select_components
+
+        def fit(data: Loaded | Passes) -> Count:
+            return select_components(
+                data.frame if isinstance(data, Loaded) else data,
+                center=center,
+                half_life=half_life,
+                max_components=max_components,
+                cv=cv,
+                parallel="permutation" if permute else "gaussian",
+                seed=seed,
+                **data.settings(scale, missing, screen),
+            )
+
+        check_output(output, route.paths)
+        data, result = route.run(fit)
     present(result, data.frame, None, as_json, output)

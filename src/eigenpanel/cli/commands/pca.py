@@ -20,6 +20,8 @@ from eigenpanel.names import ROTATIONS, RULES
 @options.half_life
 @options.source()
 @options.cleaning
+@options.scheduler
+@options.scores("each row's scores")
 @options.output
 @options.save
 def pca(
@@ -30,17 +32,35 @@ def pca(
     half_life: float | None,
     missing: str,
     screen: float | None,
+    scheduler: str | None,
+    scores: str | None,
     as_json: bool,
     output: str | None,
     **source: Any,
 ) -> None:
     """Principal components of the series in one or more files."""
-    from eigenpanel.cli.loading import load
-    from eigenpanel.cli.output import check_output, present
-    from eigenpanel.models.pca import PCA
+    from eigenpanel.cli.routes import Route
 
-    check_output(output, source["files"])
-    data = load(**source)
-    settings = data.settings(scale, missing, screen)
-    model = PCA(n_components, center=center, rotation=rotation, half_life=half_life, **settings)
-    present(model.fit(data.frame), data.frame, None, as_json, output)
+    with Route(source, scheduler, prefers_whole=output is not None) as route:
+        from eigenpanel.cli.loading import Loaded, usable_rows
+        from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.passes import Passes
+        from eigenpanel.data.notes import noted
+        from eigenpanel.io.scores import check_scores, write_scores
+        from eigenpanel.models.pca import PCA
+
+        def fit(data: Loaded | Passes) -> PCA:
+            settings = data.settings(scale, missing, screen)
+            model = PCA(
+                n_components, center=center, rotation=rotation, half_life=half_life, **settings
+            )
+            return model.fit(data.frame) if isinstance(data, Loaded) else model.fit_chunks(data)
+
+        check_output(output, route.paths)
+        check_scores(scores, source["files"])
+        data, model = route.run(fit)
+        if scores is not None:
+            frames = [data.frame] if isinstance(data, Loaded) else data.chunks("Scoring")
+            write_scores(scores, (model.scores(X) for X in usable_rows(frames, missing)))
+            noted(data.frame, f"Wrote {scores}.")
+    present(model, data.frame, None, as_json, output)

@@ -50,6 +50,8 @@ def _folds(ctx: click.Context, param: click.Parameter, value: str | None) -> int
 @options.center
 @options.source(transform="none")
 @options.cleaning
+@options.scheduler
+@options.scores("the fitted values")
 @options.output
 @options.save
 def regress(
@@ -62,6 +64,8 @@ def regress(
     center: bool,
     missing: str,
     screen: float | None,
+    scheduler: str | None,
+    scores: str | None,
     as_json: bool,
     output: str | None,
     **source: Any,
@@ -70,22 +74,28 @@ def regress(
 
     With -k all this is ordinary least squares. --no-center fits no intercept.
     """
-    from eigenpanel.cli.loading import load
-    from eigenpanel.cli.output import check_output, present
-    from eigenpanel.data.notes import noted
-    from eigenpanel.errors import InputError
-    from eigenpanel.models.pcr import PCR
+    from eigenpanel.cli.routes import Route
 
-    check_output(output, source["files"])
-    data = load(by_default="none", **source)
-    X, y = data.predictors_and_target(lag)
-    settings = data.settings(scale, missing, screen)
-    model = PCR(n_components, center=center, cv=cv, max_components=max_components, **settings)
-    result: Any = model.fit(X, y)
-    try:
-        result = model if errors == "none" else model.inference(X, y, errors)
-    except InputError as error:
-        if errors != "auto":
-            raise
-        noted(X, f"Standard errors are left out. {error}")
-    present(result, X, y, as_json, output)
+    from_sums = errors in ("none", "classical") or (errors == "auto" and n_components is None)
+    source["by_default"] = "none"
+    with Route(source, scheduler, prefers_whole=output is not None or not from_sums) as route:
+        from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.regressing import Regressed, regressed
+        from eigenpanel.data.notes import noted
+        from eigenpanel.io.scores import check_scores, write_scores
+        from eigenpanel.models.pcr import PCR
+
+        def fit(data: Any) -> Regressed:
+            settings = data.settings(scale, missing, screen)
+            model = PCR(
+                n_components, center=center, cv=cv, max_components=max_components, **settings
+            )
+            return regressed(model, data, lag, errors)
+
+        check_output(output, route.paths)
+        check_scores(scores, source["files"])
+        _, found = route.run(fit)
+        if scores is not None:
+            write_scores(scores, found.fitted_values())
+            noted(found.X, f"Wrote {scores}.")
+    present(found.result, found.X, found.y, as_json, output)
