@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 
 import eigenpanel as ep
 
-_COMMAND = Path(sys.executable).with_name("eigenpanel")
+COMMAND = Path(sys.executable).with_name("eigenpanel")
 _PEER_SCRIPT = """
 import sys, pandas, sklearn.decomposition
 X = pandas.read_csv(sys.argv[1], index_col=0, parse_dates=True)
@@ -67,28 +67,25 @@ def frame_rows(seed: int) -> Iterator[Row]:
 
 def command_rows(seed: int) -> Iterator[Row]:
     times = seconds(
-        partial(_run, _COMMAND, "--help"), partial(_run, sys.executable, "-c", "import click")
+        partial(_run, COMMAND, "--help"), partial(_run, sys.executable, "-c", "import click")
     )
     yield Row("eigenpanel --help", "import click", *times, 0.5)
-    for n in 5000, 1_000_000:
-        with tempfile.TemporaryDirectory() as folder:
-            table = pl.DataFrame(simulated_returns(n, 50, seed), orient="row")
-            dates = pl.Series("date", pd.date_range("2020", periods=n, freq="min"))
-            table.insert_column(0, dates).write_csv(
-                file := Path(folder, "returns.csv"), float_precision=7
-            )
-            ours = partial(_run, _COMMAND, "pca", file, "-k", 5, "--json")
-            theirs = partial(_run, sys.executable, "-c", _PEER_SCRIPT, file)
-            found, right = json.loads(ours())["explained_variance"], np.array(json.loads(theirs()))
-            work = f"CSV of {file.stat().st_size / 1e6:.0f} MB to components"
-            target = 3 if n > 5000 else None
-            yield Row(
-                work,
-                "pandas, scikit-learn",
-                *seconds(ours, theirs),
-                target,
-                relative_error(found, right),
-            )
+    yield csv_row(5000, seed, None)
+
+
+def csv_row(n: int, seed: int, target: float | None) -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        table = pl.DataFrame(simulated_returns(n, 50, seed), orient="row")
+        dates = pl.Series("date", pd.date_range("2020", periods=n, freq="min"))
+        table.insert_column(0, dates).write_csv(
+            file := Path(folder, "returns.csv"), float_precision=7
+        )
+        ours = partial(_run, COMMAND, "pca", file, "-k", 5, "--json")
+        theirs = partial(_run, sys.executable, "-c", _PEER_SCRIPT, file)
+        found, right = json.loads(ours())["explained_variance"], np.array(json.loads(theirs()))
+        work = f"CSV of {file.stat().st_size / 1e6:.0f} MB to components"
+        error = relative_error(found, right)
+        return Row(work, "pandas, scikit-learn", *seconds(ours, theirs), target, error)
 
 
 def _run(*command: object) -> str:

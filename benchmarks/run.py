@@ -13,6 +13,7 @@ import click
 from fits import fit_rows
 from harness import Row, print_cells, print_header
 from interfaces import command_rows, frame_rows, model_rows
+from large import large_rows, print_large_memory
 from memory import memory_rows
 from r_peers import PACKAGES, has_r
 from refits import refit_rows
@@ -24,8 +25,9 @@ TIMED = {
     "models": model_rows,
     "frames": frame_rows,
     "commands": command_rows,
+    "large": large_rows,
 }
-PARTS = [*TIMED, "memory"]
+PARTS = [*TIMED, "memory", "large-memory"]
 
 
 @click.command(help=__doc__)
@@ -43,8 +45,8 @@ def main(only: tuple[str, ...], seed: int) -> None:
         print(f"These R peers do not run, for lack of Rscript or the package: {', '.join(absent)}.")
     wrong = []
     for part in only:
-        if part == "memory":
-            _print_memory(seed)
+        if part not in TIMED:
+            (_print_memory if part == "memory" else print_large_memory)(seed)
             continue
         print_header(
             "Work", "Peer", "Ours", "Peer's", "Ratio", "Target", "Our error", "Peer's error"

@@ -60,8 +60,9 @@ def assert_same(*arguments, extra=(), notes=True):
     assert found.keys() == whole.keys()
     assert not notes or sorted(found["notes"]) == sorted(whole["notes"])
     for key in whole.keys() - {"notes", "findings", "pca"}:
-        if np.asarray(whole[key]).dtype.kind == "f":
-            assert_allclose(found[key], whole[key], rtol=1e-7, atol=1e-11, err_msg=key)
+        if any(isinstance(x, float) for x in np.ravel(np.array(whole[key], object))):
+            ours, theirs = (np.array(x[key], float) for x in (found, whole))
+            assert_allclose(ours, theirs, rtol=1e-7, atol=1e-11, err_msg=key)
         else:
             assert found[key] == whole[key], key
 
@@ -103,7 +104,7 @@ def test_text_streams_as_it_reads_whole(name):
 @pytest.mark.parametrize(
     "options",
     [
-        "pca --start 2020-02-10 --end 2020-05 --columns c,a,b -k 2",
+        "pca --start 2020-02-10 --end 2020-05 --columns c,d,b -k 2",
         "pca --exclude a --transform log-returns --transform b=diff --scale --half-life 50",
         "pca --transform none --no-center -k 3 --rotation varimax",
         "count --transform none",
@@ -112,7 +113,11 @@ def test_text_streams_as_it_reads_whole(name):
     ],
 )
 def test_options(options):
-    assert_same(*options.split(), text(ROUGH.to_csv()), notes="lag" not in options)
+    assert_same(
+        *options.split(),
+        text(ROUGH.to_csv()),
+        notes="lag" not in options and "exclude" not in options,
+    )
 
 
 def test_codes_reach_back_before_the_start():

@@ -14,7 +14,7 @@ from eigenpanel.io.join import merged_notes
 from eigenpanel.io.piecewise import PiecewiseFile, lowest_of
 from eigenpanel.io.sentinels import Floats, blank_sentinels
 from eigenpanel.io.source import Options, matching_names
-from eigenpanel.io.table import check_options, files_named, read_sentence
+from eigenpanel.io.table import check_options, codes_sentence, files_named, read_sentence
 
 Parsed = tuple[int, int, Piece]  # the numbers of its stretch and of its file
 
@@ -66,6 +66,8 @@ class ChunkedTable:
         notes = merged_notes(parts) if len(parts) > 1 else list(notes_of(parts[0].frame))
         if len(parts) > 1 and not isinstance(self.blank.index, pd.DatetimeIndex):
             notes.append(STACKED)
+        if codes := self.blank.attrs.get("codes"):
+            notes.append(codes_sentence(len(codes)))
         summary = read_sentence(self.name, read.count, self.blank.shape[1], read.ends)
         return [summary, *tally.completed(notes)]
 

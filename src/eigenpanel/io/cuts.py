@@ -5,7 +5,7 @@ import csv
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from eigenpanel.io.delimited import open_delimited
 from eigenpanel.io.limits import MAX_LINE_BYTES
 from eigenpanel.io.lines import SAMPLE_LINES, find_separator, lines_of
 from eigenpanel.io.parquet import source_of, split_index
-from eigenpanel.io.source import Head, Options, Source
+from eigenpanel.io.source import Body, Head, Options, Source
 
 PIECE_BYTES = 16 << 20
 _SPOTS, _SPOT_BYTES, _SPOT_ROWS = 64, 2048, 50  # of the sample
@@ -54,12 +54,24 @@ class TextCut:
         return self._piece(list(zip(starts, map(min, stops, [*starts[1:], high]), strict=True)))
 
     def _piece(self, spans: list[tuple[int, int]]) -> Piece:
-        read = self.source.read_text
-        assert read is not None
-        source = replace(self.source, read=partial(read, self._text(spans)))
-        first = self._text([(low := self.borders[0], _line_starts(self.path, [low + 1])[0])])
+        def read(wanted: list[int]) -> Body:
+            """The text is not kept, so naming a row reads it again."""
+            body = self._read(spans, wanted)
+            return replace(body, where=lambda row: self._read(spans, wanted).where(row))
+
         closing = spans[-1][1] == self.borders[-1]
-        return Piece(source, partial(self._line, spans), closing, read(first, [0]).skipped)
+        return Piece(
+            replace(self.source, read=read), partial(self._line, spans), closing, self._titles
+        )
+
+    @cached_property
+    def _titles(self) -> int:
+        top = self.borders[0]
+        return self._read([(top, _line_starts(self.path, [top + 1])[0])], [0]).skipped
+
+    def _read(self, spans: list[tuple[int, int]], wanted: list[int]) -> Body:
+        assert self.source.read_text is not None
+        return self.source.read_text(self._text(spans), wanted)
 
     def _text(self, spans: list[tuple[int, int]]) -> pa.Buffer:
         """The header, then those bytes."""

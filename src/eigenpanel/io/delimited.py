@@ -48,6 +48,7 @@ class _Table:
     above: int = 0  # the lines of the file that come before `text`
     alone: bool = False  # whether `text` is known to hold no other table
     notes: tuple[str, ...] = ()
+    block: int = MAX_LINE_BYTES  # parsed at a time, and no shorter than a line
 
     def read(self, wanted: list[int]) -> Body:
         """Clean numbers are converted as they are parsed. If any is not, all come as text.
@@ -76,7 +77,8 @@ class _Table:
             raise
 
     def read_text(self, text: pa.Buffer, wanted: list[int]) -> Body:
-        return replace(self, text=text).read(wanted)
+        """Small blocks stay in the cache, and share a short text out evenly among the threads."""
+        return replace(self, text=text, block=max(1 << 20, self.layout.width << 10)).read(wanted)
 
     def section(self, asked: str | int) -> "_Table":
         """One of the tables that the text may hold."""
@@ -130,7 +132,7 @@ class _Table:
             arrow_csv.ReadOptions(
                 skip_rows=layout.last_line - self.above,
                 column_names=[str(j - layout.margin) for j in range(layout.width)],
-                block_size=MAX_LINE_BYTES,
+                block_size=self.block,
             ),
             arrow_csv.ParseOptions(delimiter=self.separator, invalid_row_handler=on_misfit),
             arrow_csv.ConvertOptions(

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ class Keys:
     series: list[tuple[str, ...]]  # in order of appearance
 
 
+@lru_cache(maxsize=1)  # each piece of a large file asks again
 def possible_keys(head: Head) -> list[int]:
     """The columns that might say which series a row belongs to, going by the first rows."""
 

@@ -5,7 +5,7 @@ would have been judged otherwise stops the reading.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -24,7 +24,7 @@ from eigenpanel.io.reading import Reading
 from eigenpanel.io.roles import TICKER_NAME, dates_across
 from eigenpanel.io.rows import Positions, empty_rows, table_rows
 from eigenpanel.io.sentinels import Floats
-from eigenpanel.io.source import Options, Source, Where
+from eigenpanel.io.source import Levels, Options, Source, Where
 from eigenpanel.io.table import read_part
 
 _NOT_WIDE = "It does not have one row for each date and one column for each series."
@@ -36,6 +36,7 @@ class Settled:
     """What the sample showed."""
 
     loaded: list[int] = field(default_factory=list)  # the columns that are parsed
+    chosen: dict[tuple[str, ...], dict[str, int]] = field(default_factory=dict)
     labels: pd.Index | None = None  # its dates as they are written, in the file's order
     dates: pd.Index | None = None  # and as they were read
 
@@ -52,20 +53,28 @@ class _PieceReading(Reading):
         if self.body.notes:
             raise NotStreamableError("It holds several tables, or repeats its header.")
 
+    def choose(self, names: Sequence[str], levels: Levels = ()) -> dict[str, int]:
+        """The choice rests on the names alone, so it is made once."""
+        if (key := tuple(names)) not in self.settled.chosen:
+            self.settled.chosen[key] = super().choose(names, levels)
+        return self.settled.chosen[key]
+
     def every_column(self) -> Iterable[Floats]:
         """No piece can show that a number is a sentinel, so only declared ones are blanked."""
         return ()
 
     def rows(self, labels: pd.Series | None, values: Floats) -> Positions:
         filled = ~empty_rows(values)
+        dated, between = bool(self.source.head.dates), self.body.skipped > self.piece.titles
         if not self.piece.closing:
-            remarks = table_rows(labels, filled, bool(self.source.head.dates))[1]
-            if remarks or self.body.skipped > self.piece.titles:
-                raise NotStreamableError("It has lines of text between its rows. Remove them.")
             self.body = replace(self.body, skipped=0)
-        if not filled.any():  # holidays alone, which other pieces may make up for
-            return table_rows(labels, ~filled, bool(self.source.head.dates))[0]
-        rows = super().rows(labels, values)
+        # A piece may hold holidays alone.
+        rows = (
+            super().rows(labels, values) if filled.any() else table_rows(labels, ~filled, dated)[0]
+        )
+        between = between or (len(rows) < len(values) and table_rows(labels, filled, dated)[1] > 0)
+        if between and not self.piece.closing:
+            raise NotStreamableError("It has lines of text between its rows. Remove them.")
         self.notes = [note for note in self.notes if not note.startswith("Kept -")]
         return rows
 

@@ -73,6 +73,10 @@ def files_named(names: Sequence[str]) -> str:
     return printable(names[0]) if len(names) == 1 else f"{len(names):,} files ({listing(names, 3)})"
 
 
+def codes_sentence(count: int) -> str:
+    return f"Found transformation codes for {count:,} series."
+
+
 def read_sentence(what: str, n_rows: int, n_series: int, ends: pd.Index) -> str:
     span = "with no dates"
     if isinstance(ends, pd.DatetimeIndex):
@@ -143,5 +147,5 @@ def _finished(frame: pd.DataFrame, what: str) -> pd.DataFrame:
     codes = frame.attrs.pop("codes")
     if codes := {name: codes[name] for name in frame.columns if name in codes}:
         frame.attrs["codes"] = codes
-        noted(frame, f"Found transformation codes for {len(codes):,} series.")
+        noted(frame, codes_sentence(len(codes)))
     return without_rows(frame, pd.Series(empty), "with no value")
