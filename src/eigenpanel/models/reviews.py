@@ -1,26 +1,29 @@
 """What the `risk` and `curve` commands show: a fit, and what was asked of it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from eigenpanel.errors import listing, printable
-from eigenpanel.models.backtest import Backtest
 from eigenpanel.models.curve import Curve
 from eigenpanel.models.curve_risk import CurveRisk
 from eigenpanel.models.portfolio import PortfolioRisk
 from eigenpanel.models.result import Result
-from eigenpanel.models.risk import FactorRiskModel
+
+if TYPE_CHECKING:  # they load much of scikit-learn, which every command would wait for
+    from eigenpanel.models.backtest import Backtest
+    from eigenpanel.models.risk import FactorRiskModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RiskReview(Result):
-    _model: FactorRiskModel
+    _model: "FactorRiskModel"
     _source: str  # of the portfolio's weights
     portfolio: PortfolioRisk
     hedge: pd.Series | None
     hedged_risk: float | None
-    backtests: tuple[Backtest, ...]  # the model's, then its peer's
+    backtests: tuple["Backtest", ...]  # the model's, then its peer's
 
     def findings(self) -> list[str]:
         title, *details = self._model.findings()

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from math import floor, log10
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from eigenpanel.models.backtest import Backtest
 from eigenpanel.models.portfolio import PortfolioRisk
 from eigenpanel.models.reviews import RiskReview
-from eigenpanel.models.risk import FactorRiskModel
 from eigenpanel.report.tables.text import Format, TextTable, as_text, leading_components, percent
+
+if TYPE_CHECKING:  # they load much of scikit-learn, which every command would wait for
+    from eigenpanel.models.backtest import Backtest
+    from eigenpanel.models.risk import FactorRiskModel
 
 MOST_ASSETS = 20
 _MOST_EXPOSURES = 3
@@ -43,12 +46,12 @@ def risk_review_tables(review: RiskReview) -> list[TextTable]:
     return [table for table in tables if table.rows]
 
 
-def factor_table(model: FactorRiskModel) -> TextTable:
+def factor_table(model: "FactorRiskModel") -> TextTable:
     table = model.factor_table()
     return leading_components("Factor volatility", table, _parts(table))
 
 
-def asset_table(model: FactorRiskModel) -> TextTable:
+def asset_table(model: "FactorRiskModel") -> TextTable:
     exposures = model.exposures().iloc[:, :_MOST_EXPOSURES]
     table = pd.concat([model.asset_table().drop(columns="volatility"), exposures], axis=1)
     formats: dict[str, Format] = dict.fromkeys(("A year", "Specific"), _sized(table["annual"]))
@@ -73,7 +76,7 @@ def hedge_table(trades: pd.Series) -> TextTable:
     return as_text("Hedge", "Asset", trades.to_frame(), {"Weight to add": _WEIGHT})
 
 
-def backtest_table(tests: Sequence[Backtest]) -> TextTable:
+def backtest_table(tests: Sequence["Backtest"]) -> TextTable:
     table = pd.concat([test.table() for test in tests])
     formats = {"Volatility": _sized(table["realised_volatility"]), "Turnover": or_blank(".0%")}
     formats |= dict.fromkeys(("Over predicted", "Over expected"), or_blank(".2f"))
