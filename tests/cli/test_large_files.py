@@ -2,8 +2,10 @@
 
 import json
 import socket
+import subprocess
 import sys
 
+import dask.array
 import numpy as np
 import pandas as pd
 import pytest
@@ -229,6 +231,28 @@ def test_prepared_chunks_even_of_one_row(monkeypatch, size):
     chunks, whole = list(routes.prepared_chunks(**source)), load(**source).frame
     pd.testing.assert_frame_equal(pd.concat(chunks), whole, check_freq=False)
     assert {*chunks[-1].attrs["notes"]} == {*whole.attrs["notes"], CHUNKS}
+
+
+def test_the_command_puts_off_imports_that_it_may_still_need():
+    script = """
+import sys
+from eigenpanel.cli.deferred import defer
+defer("scipy.stats")
+import eigenpanel.cli.output, scipy.stats
+assert "sklearn.covariance" not in sys.modules
+from scipy.stats.mstats import gmean
+assert scipy.stats.norm.cdf(0) == 0.5
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_select_components_takes_chunks_and_dask():
+    returns = PRICES.diff()[1:]
+    chunks, right = [returns[:100], returns[100:]], ep.select_components(returns).by_rule
+    for X in chunks, iter(chunks), dask.array.from_array(returns.to_numpy(), (50, 5)):
+        assert ep.select_components(X).by_rule == right
+    with pytest.raises(ep.InputError, match="all the rows at once"):
+        ep.select_components(chunks, cv=True)
 
 
 def test_on_a_cluster():

@@ -38,7 +38,9 @@ class Passes(Summarised):
         self._lengths, self._noted = [0] * len(self._runs), False
 
     def settings(self, scale: bool | None, missing: str, screen: float | None) -> dict[str, Any]:
-        return Loaded(self.frame, self.target, self.coded, self.steps).settings(scale, missing, screen)
+        return Loaded(self.frame, self.target, self.coded, self.steps).settings(
+            scale, missing, screen
+        )
 
     def pair(self, lag: int, missing: str) -> None:
         """From now on, each chunk is (X, y)."""

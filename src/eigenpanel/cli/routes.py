@@ -24,7 +24,7 @@ T = TypeVar("T")
 _COPIES = 6  # of the values, at the peak of reading and preparing them whole
 _MANY_CELLS = 5_000_000  # from here on, streaming a tall table is faster
 _TALL = 20  # rows for each column
-_AHEAD = 16  # pieces, which is about what is parsed while the models are imported
+_AHEAD = 8  # pieces, which is about what is parsed while the models are imported
 
 
 class Route(ExitStack):

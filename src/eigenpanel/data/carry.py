@@ -59,7 +59,7 @@ class Carry:
     def trading(self, frame: pd.DataFrame, *, keep_strays: bool) -> pd.DataFrame:
         frame = self.without(frame, _empty_rows(frame), EMPTY)
         if isinstance(frame.index, pd.DatetimeIndex) and not keep_strays:
-            holed = np.isnan(frame.to_numpy()).any()  # a full row is never a stray
+            holed = np.isnan(frame.to_numpy().min(initial=0))  # a full row is never a stray
             both = self.behind("trading", frame if holed else frame.iloc[-REACH:])
             if holed:
                 frame = self.without(frame, ~frame.index.isin(trading_rows(both).index), STRAY)

@@ -26,7 +26,7 @@ class Rows:
 
 
 def _ends(labels: pd.Index) -> pd.Index:
-    return labels[[0, 1, -1]] if len(labels) > 3 else labels
+    return labels.take([0, 1, -1]) if len(labels) > 3 else labels
 
 
 @dataclass(eq=False)

@@ -28,6 +28,10 @@ from eigenpanel.io.source import Levels, Options, Source, Where
 from eigenpanel.io.table import read_part
 
 _NOT_WIDE = "It does not have one row for each date and one column for each series."
+_INCONSISTENT = (
+    "Its dates read differently from one part to another. Give --day-first or --month-first, or "
+    "write them as YYYY-MM-DD without a time zone."
+)
 _COMMA = "the comma as the decimal mark"
 
 
@@ -93,6 +97,9 @@ class _PieceReading(Reading):
             settled.labels, settled.dates = labels, super().dates(labels, where)
             return settled.dates
         if isinstance(labels, pd.DatetimeIndex):
+            # A join takes zoned dates as days if all are midnight, and otherwise as UTC.
+            if self.joining and labels.tz and labels.is_normalized != settled.dates.is_normalized:
+                raise NotStreamableError(_INCONSISTENT)
             return labels
         both, n, noted = labels.append(settled.labels), len(labels), len(self.notes)
         dates = _plain_iso(both, settled.dates.unit)
@@ -100,10 +107,7 @@ class _PieceReading(Reading):
             dates = super().dates(both, lambda i: where(min(i, n - 1)))
             del self.notes[noted:]
         if not (dates[n:] == settled.dates).all():
-            raise NotStreamableError(
-                "Its dates read differently from one part to another. Give --day-first or "
-                "--month-first, or write them as YYYY-MM-DD."
-            )
+            raise NotStreamableError(_INCONSISTENT)
         return dates[:n]
 
 

@@ -75,11 +75,12 @@ def table_rows(
     """
     is_row, remarks = has_value.copy(), 0
     if labels is not None and has_value.any():
-        text = labels[~has_value].dropna().astype(str).str.strip()
-        text = text[text != ""]
-        fitting = [t for t in text.unique() if not dated or t.isdigit() or looks_like_a_date(t)]
-        is_row[text.index] = text.isin(fitting)
-        remarks = int((~is_row[text.index]).sum())
+        if not has_value.all():
+            text = labels[~has_value].dropna().astype(str).str.strip()
+            text = text[text != ""]
+            fitting = [t for t in text.unique() if not dated or t.isdigit() or looks_like_a_date(t)]
+            is_row[text.index] = text.isin(fitting)
+            remarks = int((~is_row[text.index]).sum())
         for row in np.flatnonzero(has_value)[::-1]:
             if not _TOTALS.fullmatch(str(labels.iloc[row]).strip()):
                 break

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -41,7 +42,11 @@ class Head:
     notes: tuple[str, ...] = ()
 
     def cells(self, column: int) -> list[str]:
-        return [row[column] for row in self.sample if row[column]]
+        return self._columns[column]
+
+    @cached_property
+    def _columns(self) -> list[list[str]]:
+        return [[row[j] for row in self.sample if row[j]] for j in range(len(self.names))]
 
 
 @dataclass(frozen=True, eq=False)
