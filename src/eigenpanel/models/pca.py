@@ -22,6 +22,7 @@ from eigenpanel.models.chunks import Layout, Rule, chunk_of
 from eigenpanel.models.distributed import Blocks, map_rows, result_dtype
 from eigenpanel.models.fitted import Fitted, fitted_state, set_input_attributes
 from eigenpanel.models.fitting import fit_sample, warn_about
+from eigenpanel.models.notebook import Summarized
 from eigenpanel.models.options import (
     Settings,
     choice,
@@ -34,7 +35,6 @@ from eigenpanel.models.options import (
 from eigenpanel.models.outliers import Outliers, find_outliers
 from eigenpanel.models.products_sample import ProductsSample, needs_products
 from eigenpanel.models.resampling import Resampling
-from eigenpanel.models.result import Summary, summarize
 from eigenpanel.models.sample import on_sample
 from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
 from eigenpanel.models.stream import Stream
@@ -49,7 +49,7 @@ from eigenpanel.models.streaming import (
 from eigenpanel.names import ROTATIONS, RULES
 
 
-class PCA(Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class PCA(Summarized, Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Exact principal components, with the interface of scikit-learn's `PCA`.
 
     Parameters
@@ -394,9 +394,8 @@ class PCA(Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             *caveats(fitted),
         ]
 
-    def summary(self) -> Summary:
-        """The findings, the variance table and the loadings, as text."""
-        return summarize(self.findings(), self.variance_table(), self.loadings())
+    def _tables(self) -> list[pd.DataFrame]:
+        return [self.variance_table(), self.loadings()]
 
     def get_covariance(self) -> Floats:
         """The model's covariance in the units of the input: the components plus even noise."""

@@ -21,12 +21,12 @@ from eigenpanel.models.fitted import fitted_state, set_input_attributes
 from eigenpanel.models.fitting import warn_about
 from eigenpanel.models.folds import consecutive_borders
 from eigenpanel.models.inference import Inference
+from eigenpanel.models.notebook import Summarized
 from eigenpanel.models.options import Settings, choice, counts_of, whole_number
 from eigenpanel.models.pca import pca_of
 from eigenpanel.models.products_sample import ProductsSample, needs_products
 from eigenpanel.models.regression import Regression, regress
 from eigenpanel.models.resampling import Resampling
-from eigenpanel.models.result import Summary, summarize
 from eigenpanel.models.sample import Sample, on_sample
 from eigenpanel.models.segments import count_rows, require_consecutive, validate_segments
 from eigenpanel.models.stream import Stream, merge_streams
@@ -45,7 +45,7 @@ from eigenpanel.models.validation import Validation, validate_rows
 from eigenpanel.names import ERRORS
 
 
-class PCR(Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator):
+class PCR(Summarized, Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Regress a target on the leading principal components of X.
 
     With Z = U D V' the SVD of the centred and scaled X, the slopes with m components are the sum
@@ -365,9 +365,8 @@ class PCR(Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator):
         """The fit in a few sentences."""
         return regression_of(self).findings()
 
-    def summary(self) -> Summary:
-        """The findings, the coefficients and the components, as text."""
-        return summarize(self.findings(), pd.DataFrame(self.coefficients()), self.component_table())
+    def _tables(self) -> list[pd.DataFrame]:
+        return [pd.DataFrame(self.coefficients()), self.component_table()]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -47,8 +47,18 @@ class Result(ABC):
         return str(self.summary())
 
     def _repr_html_(self) -> str:
-        tables = (t.to_html(max_rows=30, max_cols=12) for t in self._tables() if not t.empty)
-        return f"<p>{escape(' '.join(self.findings()))}</p>{''.join(tables)}"
+        return as_html(self.findings(), *self._tables())
+
+
+def as_html(sentences: list[str], *tables: pd.DataFrame) -> str:
+    """The classes keep a notebook's MathJax from reading a label such as $x$ as mathematics."""
+    parts = (
+        table.to_html(max_rows=30, max_cols=12, float_format="{:.4g}".format, border=0)
+        for table in tables
+        if not table.empty
+    )
+    text = escape(" ".join(sentences))
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{text}</p>{"".join(parts)}</div>'
 
 
 def summarize(sentences: list[str], *tables: pd.DataFrame) -> Summary:

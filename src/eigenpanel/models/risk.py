@@ -9,14 +9,14 @@ from eigenpanel.core.risk_matrix import RiskMatrix, hedge_trades
 from eigenpanel.data.frequency import frequency_sentence
 from eigenpanel.data.holdings import as_labelled, by_label, positions_of
 from eigenpanel.errors import InputError, counted, listing
+from eigenpanel.models.notebook import Summarized
 from eigenpanel.models.portfolio import PortfolioRisk
-from eigenpanel.models.result import Summary, summarize
 from eigenpanel.models.returns import returns_panel, units_of, units_sentence, year_length
 from eigenpanel.models.risk_covariance import FactorCovariance
 from eigenpanel.models.risk_fitting import RiskFit, fit_risk
 
 
-class FactorRiskModel(FactorCovariance):
+class FactorRiskModel(Summarized, FactorCovariance):
     """Statistical factors plus specific risk, as a scikit-learn covariance estimator.
 
     C = exposures diag(factor variances) exposures' + S, where S holds the specific variances and
@@ -225,6 +225,5 @@ class FactorRiskModel(FactorCovariance):
             *fit.notes,
         ]
 
-    def summary(self) -> Summary:
-        """The findings, the factors and the assets, as text."""
-        return summarize(self.findings(), self.factor_table(), self.asset_table())
+    def _tables(self) -> list[pd.DataFrame]:
+        return [self.factor_table(), self.asset_table()]
