@@ -1,7 +1,7 @@
 """Principal component analysis."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -315,9 +315,15 @@ class PCA(Summarized, Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMix
         columns = {"variance": variance, "std": np.sqrt(variance), "share": share}
         return pd.DataFrame({**columns, "cumulative": share.cumsum()}, labels)
 
-    def series_shares(self) -> pd.Series:
-        """The share of each series' variance that the components explain, in its observed cells."""
+    def series_shares(self, count: int | None = None) -> pd.Series:
+        """The share of each series' variance that the components explain, in its observed cells.
+
+        With `count`, the share that so many unrotated components explain, gaps filled.
+        """
         fitted = fitted_state(self)
+        if count is not None:
+            spectrum = fitted.spectrum.leading(whole_number("count", count, 1))
+            fitted = replace(fitted, spectrum=spectrum, filled=None)
         return pd.Series(fitted.series_shares, fitted.column_labels, name="share")
 
     def drivers(self, count: int = 5) -> pd.DataFrame:

@@ -51,6 +51,12 @@ class Regression:
         return self.terms.sum(axis=0)
 
     @property
+    def deviations(self) -> Array:
+        """Of each column of X, in its own units."""
+        scaling = self.fitted.scaling
+        return np.sqrt(scaling.sum_squares / self.fitted.weights.divisor) * scaling.scale
+
+    @property
     def r2_path(self) -> Array:
         """The u_i are orthonormal, so component i explains (u_i'y)^2 of y'y."""
         parts = np.vstack(

@@ -1,0 +1,146 @@
+"""A PCA beside some rows: everything that a report adds to the fit, within a bounded effort."""
+
+import warnings
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from eigenpanel.errors import DataWarning, InputError, counted, label
+from eigenpanel.models.bootstrap import Bootstrap
+from eigenpanel.models.count import Count, select_components
+from eigenpanel.models.effort import affordable_draws, can_afford_every_rule
+from eigenpanel.models.fitted import Fitted, fitted_state
+from eigenpanel.models.meaning import driver_sentence, spoken
+from eigenpanel.models.outliers import Outliers
+from eigenpanel.models.pca import PCA, pca_of
+
+LEADING = 4  # the components that get a sentence, a figure and intervals
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """`data` may be None, or rows other than those of the fit. What they cannot give is None."""
+
+    pca: PCA
+    data: object
+
+    @property
+    def _fitted(self) -> Fitted:
+        return fitted_state(self.pca)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame | None:
+        return None if self.data is None else self.pca.scores(self.data)
+
+    @cached_property
+    def outliers(self) -> Outliers | None:
+        return None if self.data is None else self.pca.outliers(self.data)
+
+    @property
+    def intervals(self) -> Bootstrap | None:
+        return self._bootstrap if isinstance(self._bootstrap, Bootstrap) else None
+
+    @property
+    def interval_sentence(self) -> str:
+        """Where the intervals come from, or why there are none."""
+        if isinstance(found := self._bootstrap, Bootstrap):
+            return found.findings()[0]
+        return f"Intervals are left out{found}"
+
+    @cached_property
+    def _bootstrap(self) -> Bootstrap | str:
+        pca, fitted = self.pca, self._fitted
+        if self.data is None or not pca.n_components_:
+            return ", because no data were given."
+        if not (draws := affordable_draws(fitted)) or (pca.rotation and pca.n_components_ > 12):
+            return ", because a bootstrap of these data is slow. PCA.bootstrap gives them."
+        if not pca.rotation and pca.n_components_ > LEADING:
+            fewer = replace(fitted, spectrum=fitted.spectrum.leading(LEADING), choice=None)
+            pca = pca_of(fewer).set_params(half_life=pca.half_life)
+        try:
+            return pca.bootstrap(self.data, draws=draws)
+        except InputError as error:
+            return f": {error}"
+
+    @cached_property
+    def count(self) -> Count | None:
+        """Every rule's count, if these are the rows and weights of the fit."""
+        ours = self._fitted
+        if self.data is None or not can_afford_every_rule(ours):
+            return None
+        if ours.matched(self.data, "PCA").shape[0] > 2 * ours.n_rows:
+            return None
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # the fit gave them
+            try:
+                options = asdict(ours.settings)
+                count = select_components(self.data, half_life=self.pca.half_life, **options)
+            except InputError:
+                return None
+        shares = ours.with_extension.spectrum.squares[:1] / ours.spectrum.total
+        tolerance = 1e-4 if ours.filled is None else 0.05  # a fill depends on its rank
+        same = np.allclose(count.explained_variance_ratio[: len(shares)], shares, tolerance, 0)
+        return (
+            count if same and np.isclose(count._fitted.weights.total, ours.weights.total) else None
+        )
+
+    def count_sentences(self) -> list[str]:
+        """How sure the number of components is."""
+        k, spectrum, found = self.pca.n_components_, self._fitted.with_extension.spectrum, []
+        shares = spectrum.squares / spectrum.total
+        if 0 < k < len(shares) and shares[k] > 0:
+            # North, Bell, Cahalan and Moeng (1982): an eigenvalue's relative error is sqrt(2 / n).
+            error = (2 / self._fitted.weights.degrees(self._fitted.settings.center)) ** 0.5
+            clear = shares[k - 1] - shares[k] > 2 * error * shares[k - 1]
+            found.append(
+                f"The last one kept has {shares[k - 1] / shares[k]:,.3g} times the variance of the "
+                f"next, {'a gap beyond' if clear else 'which is within'} sampling error."
+            )
+        if (count := self.count) is not None:
+            counts = [n for rule, n in count.by_rule.items() if rule != "auto"]
+            if self._fitted.choice is None and count.n_components != k:
+                found.append(f"The automatic rule would keep {count.n_components:,}.")
+            low, high, agreeing = min(counts), max(counts), counts.count(k)
+            spread = f"all give {low:,}" if low == high else f"give {low:,} to {high:,}"
+            agreement = (
+                f"; {agreeing or 'none'} of them {'gives' if agreeing < 2 else 'give'} {k:,}"
+            )
+            rules = counted(len(counts), "standard counting rule")
+            found.append(f"The {rules} {spread}{agreement * (low < high)}.")
+        return [" ".join(found)] * bool(found)
+
+    def component_sentences(self) -> list[str]:
+        """What each of the first components explains, and which series drive it."""
+        found, loadings, intervals = [], self.pca.loadings(), self.intervals
+        for i, share in enumerate(self.pca.explained_variance_ratio_[:LEADING]):
+            if not share > 0:
+                break
+            reach = tie = ""
+            if intervals is not None:
+                low, high = intervals.explained_variance_ratio_interval[i]
+                reach = f" ({intervals.level:.0%} interval {low:.1%} to {high:.1%})"
+                tie = " It is nearly tied with a neighbour, so read the two together."
+                tie *= bool(intervals.near_tie[i])
+            drivers = driver_sentence(loadings.iloc[:, i])
+            found.append(f"{loadings.columns[i]} explains {share:.1%}{reach}. {drivers}{tie}")
+        return found
+
+    def series_sentences(self) -> list[str]:
+        shares = self.pca.series_shares().dropna().sort_values(kind="stable")
+        if len(shares) < 3 or not self._fitted.spectrum.remainder:
+            return []
+        return [
+            f"The components explain {shares.median():.0%} of the median series, from "
+            f"{max(shares.iloc[0], 0):.0%} of {spoken(shares.index[:1])} to "
+            f"{shares.iloc[-1]:.0%} of {spoken(shares.index[-1:])}."
+        ]
+
+    def outlier_sentences(self) -> list[str]:
+        if self.outliers is None or (worst := self.outliers.worst(3)).empty:
+            return []
+        dated = isinstance(worst.index, pd.DatetimeIndex | pd.PeriodIndex)
+        names = ", ".join(map(label, worst.index))
+        verb = "s are" if len(worst) > 1 else " is"
+        return [f"The most unusual {'date' if dated else 'row'}{verb} {names}."]
