@@ -33,9 +33,12 @@ class _Components(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             f"{value!r} is not a count, a share such as 90%, or one of {words}."
         )
 
+    def shell_complete(self, ctx: Any, param: Any, incomplete: str) -> list[Any]:
+        return click.Choice(["all", *self.words]).shell_complete(ctx, param, incomplete)
+
 
 def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
-    """For options that only `cli.output` reads, so that no command has to pass them on."""
+    """For options that only `cli.files` reads, so that no command has to pass them on."""
     ctx.meta[str(param.name)] = value
 
 
@@ -148,11 +151,30 @@ half_life = click.option("--half-life", type=float, metavar="ROWS", help="Weigh 
 save = click.option(
     "--save",
     metavar="MODEL",
+    type=click.Path(),
     expose_value=False,
     callback=_remember,
     help="Also save the model and its transform, for `eigenpanel apply`.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 output = together(
-    as_json, click.option("-o", "--output", metavar="FILE.html", help="Also write a report page.")
+    as_json,
+    click.option(
+        "-o", "--output", metavar="FILE.html", type=click.Path(), help="Also write a report page."
+    ),
+    click.option(
+        "--export",
+        metavar="DIR|FILE.xlsx",
+        type=click.Path(),
+        expose_value=False,
+        callback=_remember,
+        help="Also write every table in full, to a folder or one workbook.",
+    ),
+    click.option(
+        "--export-format",
+        type=click.Choice(["csv", "parquet"], case_sensitive=False),
+        expose_value=False,
+        callback=_remember,
+        help="Of the files in that folder.  [default: csv]",
+    ),
 )

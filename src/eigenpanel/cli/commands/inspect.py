@@ -9,11 +9,15 @@ from eigenpanel.cli import options
 
 @click.command(epilog=options.example("inspect yields.csv"))
 @options.reading
-@options.as_json
-def inspect(as_json: bool, **source: Any) -> None:
+@options.output
+def inspect(as_json: bool, output: str | None, **source: Any) -> None:
     """Show what is read, skipped and assumed, without fitting anything."""
+    from eigenpanel.cli.files import write_files
     from eigenpanel.cli.loading import read
-    from eigenpanel.cli.output import print_result
+    from eigenpanel.cli.output import check_output, notify, print_result
     from eigenpanel.models.inspection import inspect_table
 
-    print_result(inspect_table(read(**source)), as_json)
+    check_output(output, source["files"])
+    found = inspect_table(frame := read(**source))
+    notify(write_files(found, frame, None, output))
+    print_result(found, as_json)
