@@ -50,7 +50,9 @@ def _blocks(text: TextTable, room: int) -> Iterator[Table]:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for j in columns:
             side = "right" if j else "left"
-            table.add_column(text.header[j], justify=side, overflow="fold", max_width=widths[j] or 1)  # type: ignore[arg-type]
+            table.add_column(
+                text.header[j], justify=side, overflow="fold", max_width=widths[j] or 1
+            )  # type: ignore[arg-type]
         for row in text.rows:
             table.add_row(*(row[j] for j in columns))
         yield table

@@ -13,7 +13,12 @@ from eigenpanel.report.sections import PAGES
 
 
 def write_report(
-    result: Any, path: str | os.PathLike[str], data: object = None, target: object = None
+    result: Any,
+    path: str | os.PathLike[str],
+    data: object = None,
+    target: object = None,
+    *,
+    command: str | None = None,
 ) -> None:
     """Write a page on a fitted model or another result. It needs no network and runs no script.
 
@@ -33,6 +38,7 @@ def write_report(
         findings=result.findings(),
         sections=sections_of(result, rows, target),
         notes=[printable(note) for note in notes_of(data)],
+        command=command,
         version=__version__,
     )
     write_text(path, page)
