@@ -39,6 +39,7 @@ nav:
       - files.md
       - preparing.md
       - gaps.md
+      - large-data.md
       - saving.md
   - Models:
       - pca.md

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -29,8 +28,6 @@ from scipy import sparse
 from sklearn.decomposition import PCA, IncrementalPCA
 
 import eigenpanel as ep
-
-_HERE = Path(__file__).resolve().parent
 
 
 def large_rows(seed: int) -> Iterator[Row]:
@@ -84,10 +81,8 @@ def _sparse_row(seed: int) -> Row:
 
 
 def _dask_rows(seed: int) -> Iterator[Row]:
-    # Numba, which dask-ml loads, would take coverage.py in this folder for the package.
-    with patch.object(sys, "path", [p for p in sys.path if Path(p).resolve() != _HERE]):
-        import dask.array
-        import dask_ml.decomposition
+    import dask.array
+    import dask_ml.decomposition
 
     for shape in (1_000_000, 100), (100_000, 500):
         (n, p), k = nearby(seed, *shape), 10

@@ -17,11 +17,13 @@ from large import large_rows, print_large_memory
 from memory import memory_rows
 from r_peers import PACKAGES, has_r
 from refits import refit_rows
+from rolling import rolling_rows
 from threadpoolctl import threadpool_info
 
 TIMED = {
     "fits": fit_rows,
     "refits": refit_rows,
+    "rolling": rolling_rows,
     "models": model_rows,
     "frames": frame_rows,
     "commands": command_rows,

@@ -15,11 +15,17 @@ from oracles import Draws
 from eigenpanel.cli.main import main
 
 ROOT = Path(__file__).parent.parent
-TEXTS = [page.read_text("utf-8") for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))]
-TEXTS += [command.epilog or "" for command in main.commands.values()]
+TEXTS = [
+    page.read_text("utf-8") for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+]
+TEXTS += [command.epilog or "" for command in (main, *main.commands.values())]
 NAMES = "|".join(main.commands)
 COMMANDS = sorted(
-    {line for text in TEXTS for line in re.findall(rf"(?m)^ *eigenpanel ((?:{NAMES}) .*)", text)}
+    {
+        line
+        for text in TEXTS
+        for line in re.findall(rf"(?m)(?:^ *|`)eigenpanel ((?:{NAMES}) [a-z-][^`\n]*)", text)
+    }
 )
 
 
@@ -76,8 +82,17 @@ def test_documented_commands_run_on_simulated_files(command, tmp_path, monkeypat
     prices = pd.DataFrame(100 * levels, days, ["SPY", "QQQ", "IEF", "TLT", "GLD"])
     prices.to_csv("prices.csv")
     prices.to_parquet("prices.parquet")
+    prices.to_csv("ticks.csv")
+    Path("prices").mkdir()
+    for year, rows in prices.groupby(days.year):
+        rows.to_csv(f"prices/{year}.csv")
+    months = pd.date_range("1990", periods=360, freq="MS", name="sasdate")
+    macro = pd.DataFrame(np.exp(0.01 * Draws(1).F(360, 12, 2, 0.5).cumsum(axis=0)), months)
+    header, rows = macro.rename(columns={0: "INDPRO"}).to_csv().split("\n", 1)
+    Path("fred-md.csv").write_text(f"{header}\nTransform:{',5' * 12}\n{rows}", "utf-8")
     Path("weights.csv").write_text("asset,weight\nQQQ,0.6\nTLT,0.3\nGLD,0.1\n", "utf-8")
     Path("dv01.csv").write_text("tenor,dv01\n2Y,-500\n10Y,1200\n", "utf-8")
-    result = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    assert len(result.stdout) > 200
+    for line in *["pca prices.csv --save model.zip"] * command.startswith("apply"), command:
+        result = CliRunner().invoke(main, shlex.split(line, comments=True), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        assert len(result.stdout) > 200

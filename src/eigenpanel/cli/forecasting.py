@@ -7,6 +7,7 @@ import pandas as pd
 
 from eigenpanel.cli.loading import Loaded, load
 from eigenpanel.data.notes import noted
+from eigenpanel.data.transforms import STEPS
 from eigenpanel.io.source import matching_names
 
 # What a sum of a series' rows is, by the steps that made the series.
@@ -29,7 +30,7 @@ def load_targets(
         columns = ",".join([columns, *('"{}"'.format(name.replace('"', '""')) for name in targets)])
     data, kinds = load(columns=columns, **source), {}
     for name in matching_names(list(targets), list(data.frame.columns)):
-        meaning = _SUMS.get(data.steps[name])
+        meaning = _SUMS.get(STEPS[data.kinds[name]])
         kinds[name] = outcome or ("sum" if meaning else "point")
         if meaning and outcome is None:
             other = " --outcome point forecasts the last row's alone." * (horizon > 1)

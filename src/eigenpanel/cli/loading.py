@@ -18,6 +18,9 @@ from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.source import matching_names
 from eigenpanel.io.table import read_table
 
+Names = str | list[str]  # as typed, with commas between them, or already apart
+Kinds = str | Mapping[str, str | int]  # one transform, or each column's transform or code
+
 _AUTHORS_SCREEN = 10.0  # interquartile ranges, as in McCracken and Ng (2016)
 
 
@@ -26,7 +29,7 @@ class Loaded:
     frame: pd.DataFrame  # with notes on every step, and the target if there is one
     target: str | None
     coded: bool  # whether the file's own transformation codes were applied
-    steps: Mapping[Hashable, tuple[str, ...]]  # that transformed each column
+    kinds: Mapping[Hashable, Any]  # each column's transform or code
 
     def predictors_and_target(self, lag: int = 0) -> tuple[pd.DataFrame, pd.Series]:
         X, y = split_target(self.frame, self.target, lag)
@@ -71,12 +74,12 @@ def usable_rows(frames: Iterable[pd.DataFrame], missing: str) -> Iterator[pd.Dat
 
 
 def read(
-    *, files: Sequence[str], columns: str | None, target: str | None = None, **options: Any
+    *, files: Sequence[str], columns: Names | None, target: str | None = None, **options: Any
 ) -> pd.DataFrame:
     return read_table(files, columns=wanted_columns(columns, target), **options)
 
 
-def wanted_columns(columns: str | None, target: str | None) -> list[str] | None:
+def wanted_columns(columns: Names | None, target: str | None) -> list[str] | None:
     return None if columns is None else [*names_in(columns), *filter(None, [target])]
 
 
@@ -87,25 +90,24 @@ def load(
     end: str | None,
     transform: Sequence[str],
     target: str | None = None,
-    by_default: str = "auto",
+    by_default: Kinds = "auto",
     **options: Any,
 ) -> Loaded:
     """`by_default` is the transform of the series that `transform` does not cover."""
     frame, target = selected(read(target=target, **options), exclude, target)
     optional = frame.columns[frame.notna().any()].drop(target, errors="ignore")
-    named, others = transforms_in(transform, list(frame.columns), by_default)
-    coded = codes_of(frame) is not None and others in ("auto", "codes")
+    named, others, coded = transforms_for(frame, transform, by_default)
     # Codes define the series, so they reach back before --start.
-    frame, steps = prepared(frame if coded else _between(frame, start, end), named, None, others)
+    frame, kinds = prepared(frame if coded else _between(frame, start, end), named, None, others)
     frame = _between(frame, start, end) if coded else frame
     if options["columns"] is None and len(absent := optional[frame[optional].isna().all()]):
         if len(absent) == frame.shape[1]:
             raise InputError("No value is left to fit. Check --start, --end and --transform.")
         sentence = f"Left out {len(absent):,} series with no value left: {listing(absent)}."
         frame = noted(frame.drop(columns=absent), sentence)
-    if not transform and others == "none":
+    if not transform and by_default == "none":
         note_trends(frame)
-    return Loaded(frame, target, coded, steps)
+    return Loaded(frame, target, coded, kinds)
 
 
 def selected(
@@ -129,25 +131,37 @@ def note_trends(frame: pd.DataFrame) -> None:
         )
 
 
-def names_in(text: str) -> list[str]:
-    names = next(csv.reader([text.replace("\n", ",")], skipinitialspace=True), [])
+def names_in(given: Names) -> list[str]:
+    if not isinstance(given, str):
+        return given
+    names = next(csv.reader([given.replace("\n", ",")], skipinitialspace=True), [])
     return [name for name in names if name]
 
 
-def transforms_in(
-    given: Sequence[str], columns: list[str], default: str
-) -> tuple[dict[str, str], str]:
-    """The kinds of the columns that were named, and the kind of the others."""
-    named, others = {}, set()
+def transforms_for(
+    frame: pd.DataFrame, given: Sequence[str], default: Kinds
+) -> tuple[dict[str, str], str, bool]:
+    """The kinds of the columns that were named, that of the others, and whether codes apply.
+
+    Codes in `default` replace those on the frame.
+    """
+    columns, named, bare = list(frame.columns), {}, set()
     for item in (item for text in given for item in names_in(text)):
         column, _, kind = item.rpartition("=")
         if column:
             named[matching_names([column], columns)[0]] = kind.strip().lower()
         else:
-            others.add(kind.strip().lower())
-    if len(others) > 1:
-        raise InputError(f"--transform cannot be both {listing(sorted(others))}. Use COL=kind.")
-    return named, others.pop() if others else default
+            bare.add(kind.strip().lower())
+    if len(bare) > 1:
+        raise InputError(f"--transform cannot be both {listing(sorted(bare))}. Use COL=kind.")
+    others = bare.pop() if bare else default
+    if not isinstance(others, str):
+        known = dict(zip(matching_names(list(others), columns), others.values(), strict=True))
+        if codes := {name: kind for name, kind in known.items() if isinstance(kind, int)}:
+            frame.attrs["codes"] = codes
+        named = {name: kind for name, kind in known.items() if isinstance(kind, str)} | named
+        others = "codes" if codes else "none"
+    return named, others, codes_of(frame) is not None and others in ("auto", "codes")
 
 
 def within(frame: pd.DataFrame, start: str | None, end: str | None) -> pd.DataFrame:

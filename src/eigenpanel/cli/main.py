@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from eigenpanel.cli.commands.apply import apply
 from eigenpanel.cli.commands.count import count
 from eigenpanel.cli.commands.curve import curve
 from eigenpanel.cli.commands.demo import demo
@@ -63,6 +64,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
+        apply,
         count,
         curve,
         demo,

@@ -16,7 +16,6 @@ from eigenpanel.core.threads import own_threads
 from eigenpanel.data.carry import Carry
 from eigenpanel.data.notes import noted
 from eigenpanel.data.tally import Tally
-from eigenpanel.data.transforms import steps_of
 from eigenpanel.io.chunked import Parsed
 from eigenpanel.models.chunks import Rule
 from eigenpanel.models.streaming import Segments, Summarised, feed, merge_segments
@@ -32,13 +31,13 @@ class Passes(Summarised):
         self, streamed: Streamed, parse: Callable[[], Iterable[Parsed]], cluster: Cluster | None
     ) -> None:
         self.streamed, self._parse, self._cluster = streamed, parse, cluster
-        self.frame, self.steps = streamed.blank.copy(), steps_of(streamed.kinds)
+        self.frame, self.kinds = streamed.blank.copy(), streamed.kinds
         self.target, self.coded = streamed.target, streamed.coded
         self._runs = [streamed.everything] if cluster is None else cluster.runs(streamed.everything)
         self._lengths, self._noted = [0] * len(self._runs), False
 
     def settings(self, scale: bool | None, missing: str, screen: float | None) -> dict[str, Any]:
-        return Loaded(self.frame, self.target, self.coded, self.steps).settings(
+        return Loaded(self.frame, self.target, self.coded, self.kinds).settings(
             scale, missing, screen
         )
 

@@ -28,7 +28,11 @@ _GAP = "with a gap"
 
 
 def open_table(
-    *, files: Sequence[str], columns: str | None, target: str | None = None, **options: Any
+    *,
+    files: Sequence[str],
+    columns: loading.Names | None,
+    target: str | None = None,
+    **options: Any,
 ) -> ChunkedTable:
     """`options` are those of `loading.load`."""
     reading = (options[name] for name in ("field", "table", "day_first", "decimal", "encoding"))
@@ -59,21 +63,20 @@ class Streamed:
         end: str | None,
         transform: Sequence[str],
         target: str | None = None,
-        by_default: str = "auto",
+        by_default: loading.Kinds = "auto",
         **_: Any,
     ) -> "Streamed":
         blank, target = loading.selected(table.blank, exclude, target)
-        named, others = loading.transforms_in(transform, list(blank.columns), by_default)
+        named, others, coded = loading.transforms_for(blank, transform, by_default)
         check_transforms(*named.values(), others)
-        coded = (codes := codes_of(blank)) is not None and others in ("auto", "codes")
         as_read = dict.fromkeys(blank.columns, "none")
         levels = Streamed(table, blank, target, coded, start, end, as_read)
-        points_out = not transform and others == "none"
+        points_out = not transform and by_default == "none"
         judged = isinstance(blank.index, pd.DatetimeIndex) and (
             points_out or "auto" in (*named.values(), others)
         )
         recent = levels._recent(JUDGED_ROWS if judged else REACH)
-        kinds = chosen_kinds(recent, named, others, codes)
+        kinds = chosen_kinds(recent, named, others, codes_of(blank))
         # Long gaps are counted in the pass.
         example = transformed(recent.iloc[-3:], kinds)
         remarks = [note for note in notes_of(example) if "long gap" not in note]

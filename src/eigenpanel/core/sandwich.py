@@ -60,7 +60,7 @@ def bootstrap_roots(refitter: Refitter, plan: Recounted, whole: Decomposition) -
     moves, leaks = zip(*refitter.run(plan, use), strict=True)
     # A sample overstates the gap at the cut, so its draws swap the components on either side less
     # often than the population may have. The swap is added, by how much of the first dropped
-    # component the draws take in. `benchmarks/coverage.py` shows the coverage that results.
+    # component the draws take in. `benchmarks/intervals.py` shows the coverage that results.
     swap = np.zeros((1, terms.shape[1], 1 + p))
     if 0 < k < whole.spectrum.rank:
         swap[0, :, 1:] = min(3 * sum(leaks) / len(plan), 0.5) * (terms[k] - terms[k - 1])

@@ -21,7 +21,7 @@ _DESCRIPTIONS = {
     "log-returns": "log returns, log(x[t] / x[t-1])",
 }
 # Each transform as steps. The numbers are the codes of McCracken and Ng (2016).
-_STEPS: dict[object, tuple[str, ...]] = {
+STEPS: dict[object, tuple[str, ...]] = {
     "none": (),
     **{name: (name,) for name in _DESCRIPTIONS},
     1: (),
@@ -62,8 +62,8 @@ def prepare(
 
 def prepared(
     frame: object, transform: str | Mapping[Any, str], codes: object, others: str
-) -> tuple[pd.DataFrame, dict[Hashable, tuple[str, ...]]]:
-    """The same, and the steps that each column went through, such as ("log", "diff")."""
+) -> tuple[pd.DataFrame, dict[Hashable, Any]]:
+    """The same, and each column's transform or code."""
     table = frame.to_frame() if isinstance(frame, pd.Series) else frame
     named, others = (transform, others) if isinstance(transform, Mapping) else ({}, transform)
     check_transforms(*named.values(), others)
@@ -78,11 +78,7 @@ def prepared(
     result = transformed(levels, kinds)
     if codes is not None and set(kinds.values()) == {"none"}:
         result.attrs["codes"] = codes  # still to be applied
-    return result, steps_of(kinds)
-
-
-def steps_of(kinds: Mapping[Hashable, Any]) -> dict[Hashable, tuple[str, ...]]:
-    return {label: _STEPS[kind] for label, kind in kinds.items()}
+    return result, kinds
 
 
 def check_transforms(*kinds: object) -> None:
@@ -109,7 +105,7 @@ def chosen_kinds(
 
 def rows_lost(kinds: Iterable[object]) -> int:
     """How many of the first rows have no transformed value."""
-    return max(sum(step != "log" for step in _STEPS[kind]) for kind in set(kinds))
+    return max(sum(step != "log" for step in STEPS[kind]) for kind in set(kinds))
 
 
 def codes_of(table: object) -> object:
@@ -149,7 +145,7 @@ def transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any]) -> pd.DataF
     for kind, positions in groups.items():
         columns = slice(None) if len(groups) == 1 else positions
         x = values[:, columns]
-        for step in _STEPS[kind]:
+        for step in STEPS[kind]:
             x = _step(step, x, levels.iloc[:, columns], broken)
         result[:, columns] = x
     changes = pd.DataFrame(result[lag:], levels.index[lag:], levels.columns, copy=False)

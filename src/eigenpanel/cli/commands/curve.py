@@ -48,6 +48,7 @@ def curve(
     from eigenpanel.cli.as_json import json_value
     from eigenpanel.cli.loading import load, names_in
     from eigenpanel.cli.output import check_output, present
+    from eigenpanel.cli.recipes import remember_recipe
     from eigenpanel.io.holdings import read_holdings
     from eigenpanel.models.curve import curve_pca
     from eigenpanel.models.reviews import CurveReview
@@ -56,6 +57,7 @@ def curve(
     if {kind.lower() for kind in transform} - {"none", "auto"}:
         raise InputError("curve takes levels and differences them itself. Leave --transform out.")
     yields = load(transform=["none"], **source).frame
+    remember_recipe(dict.fromkeys(yields.columns, "diff"))
     found = curve_pca(yields, units, n_components=n_components, half_life=half_life)
     legs = names_in(fly) if fly and "," in fly else fly
     book, trades, hedged = None if dv01 is None else read_holdings(dv01), None, None

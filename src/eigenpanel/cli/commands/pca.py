@@ -45,6 +45,7 @@ def pca(
         from eigenpanel.cli.loading import Loaded, usable_rows
         from eigenpanel.cli.output import check_output, present
         from eigenpanel.cli.passes import Passes
+        from eigenpanel.cli.recipes import remember_recipe
         from eigenpanel.data.notes import noted
         from eigenpanel.io.scores import check_scores, write_scores
         from eigenpanel.models.pca import PCA
@@ -59,6 +60,7 @@ def pca(
         check_output(output, route.paths)
         check_scores(scores, source["files"])
         data, model = route.run(fit)
+        remember_recipe(data.kinds)
         if scores is not None:
             frames = [data.frame] if isinstance(data, Loaded) else data.chunks("Scoring")
             write_scores(scores, (model.scores(X) for X in usable_rows(frames, missing)))

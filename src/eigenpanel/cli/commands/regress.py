@@ -80,6 +80,7 @@ def regress(
     source["by_default"] = "none"
     with Route(source, scheduler, prefers_whole=output is not None or not from_sums) as route:
         from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.recipes import remember_recipe
         from eigenpanel.cli.regressing import Regressed, regressed
         from eigenpanel.data.notes import noted
         from eigenpanel.io.scores import check_scores, write_scores
@@ -94,7 +95,8 @@ def regress(
 
         check_output(output, route.paths)
         check_scores(scores, source["files"])
-        _, found = route.run(fit)
+        data, found = route.run(fit)
+        remember_recipe(data.kinds, lag)
         if scores is not None:
             write_scores(scores, found.fitted_values())
             noted(found.X, f"Wrote {scores}.")

@@ -53,6 +53,7 @@ def risk(
     from eigenpanel.cli.as_json import json_value
     from eigenpanel.cli.loading import load, names_in
     from eigenpanel.cli.output import check_output, present
+    from eigenpanel.cli.recipes import remember_recipe
     from eigenpanel.io.holdings import read_holdings
     from eigenpanel.models.backtest import backtest_risk
     from eigenpanel.models.reviews import RiskReview
@@ -60,7 +61,8 @@ def risk(
 
     check_output(output, source["files"])
     held, index = (None if path is None else read_holdings(path) for path in (weights, benchmark))
-    returns = load(**source).frame
+    returns = (data := load(**source)).frame
+    remember_recipe(data.kinds)
     model = FactorRiskModel(
         n_components,
         half_life=half_life,

@@ -1,6 +1,6 @@
 """How often bootstrap intervals cover the population's values, in simulated samples.
 
-Usage: python benchmarks/coverage.py [--samples N] [--only pca|pcr]
+Usage: python benchmarks/intervals.py [--samples N] [--only pca|pcr]
 """
 
 from collections.abc import Iterator

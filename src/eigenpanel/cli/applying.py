@@ -1,0 +1,54 @@
+"""Take new files through a saved model's steps."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenpanel.cli.loading import unusable
+from eigenpanel.cli.recipes import reading_as_in
+from eigenpanel.cli.routes import prepared_chunks
+from eigenpanel.data.carry import EMPTY
+from eigenpanel.data.notes import notes_of
+from eigenpanel.data.recipe import Recipe
+from eigenpanel.data.tally import Tally
+from eigenpanel.errors import InputError, counted
+from eigenpanel.io.saved import load_with_recipe
+from eigenpanel.models.scoring import scoring_of
+
+
+class Application:
+    """`source` holds the input options. `notes` are whole once the tables have been read."""
+
+    def __init__(self, path: str, source: Mapping[str, Any]) -> None:
+        model, recipe = load_with_recipe(path)
+        self._lag = 0 if recipe is None else recipe.lag
+        self.scoring = scoring_of(model, self._lag)
+        self.notes: list[str] = []
+        self._source = {**source, **self._as_in(recipe)}
+        if self.scoring.series is not None and {source["columns"], source["exclude"]} != {None}:
+            raise InputError("This model names its series. Leave out --columns and --exclude.")
+
+    def _as_in(self, recipe: Recipe | None) -> dict[str, Any]:
+        if (series := self.scoring.series) is None:
+            return {"by_default": self.scoring.transform}
+        names = [str(label) for label in series]
+        if recipe is None:
+            return {"columns": names, "by_default": self.scoring.transform}
+        kinds = {name: recipe.transforms[name] for name in names}
+        return {"columns": names, "by_default": kinds, **reading_as_in(recipe)}
+
+    def tables(self) -> Iterator[pd.DataFrame]:
+        tally, gaps, series = Tally(), 0, self.scoring.series
+        for chunk in prepared_chunks(**self._source):
+            self.notes = list(notes_of(chunk))
+            tally.add(EMPTY, chunk.index[empty := unusable(chunk, "auto")])
+            if len(X := chunk[~empty]):
+                gaps += int(np.isnan(X.to_numpy()).sum())
+                yield self.scoring.table(X if series is None else X.set_axis(series, axis=1))
+        self.notes += tally.dropped(EMPTY)
+        if gaps:
+            self.notes.append(f"Filled {counted(gaps, 'gap')} from the other values of the row.")
+        if self._lag:
+            self.notes.append(f"Each row predicts the target {counted(self._lag, 'row')} later.")
