@@ -8,9 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 # Idle OpenBLAS workers spin for a while after a call, and would slow whichever side ran next.
-_SETTLE_SECONDS = 0.25
-_ROUNDS = 3
-_ROUND_SECONDS = 0.3
+_SETTLE_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -42,13 +40,13 @@ def nearby(seed: int, *sizes: int) -> list[int]:
     return [round(size * move) if seed else size for size, move in zip(sizes, moves, strict=True)]
 
 
-def seconds(*calls: Callable[[], object]) -> list[float]:
+def seconds(*calls: Callable[[], object], rounds: int = 3, length: float = 0.3) -> list[float]:
     """The median time of each call. They take turns, so a drift in the machine hits all alike."""
     times: list[list[float]] = [[] for _ in calls]
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         for call, found in zip(calls, times, strict=True):
             time.sleep(_SETTLE_SECONDS)
-            end = time.perf_counter() + _ROUND_SECONDS
+            end = time.perf_counter() + length
             while (start := time.perf_counter()) < end:
                 call()
                 found.append(time.perf_counter() - start)
