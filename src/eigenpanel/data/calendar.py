@@ -17,12 +17,15 @@ def trading_rows(frame: pd.DataFrame, *, keep_strays: bool = False) -> pd.DataFr
 
     Such a stray day would take two changes from every other series.
     """
-    if (dates := dates_of(frame.index)) is None:
-        return without_empty_rows(frame)
-    frame = frame.set_axis(dates)
-    if not (dates.is_monotonic_increasing and dates.is_unique):
-        frame = noted(frame.iloc[oldest_first(dates)], "Sorted the rows oldest first.")
+    if (dates := dates_of(frame.index)) is not None:
+        frame = frame if dates is frame.index else frame.set_axis(dates)
+        if not (dates.is_monotonic_increasing and dates.is_unique):
+            frame = noted(frame.iloc[oldest_first(dates)], "Sorted the rows oldest first.")
+    if _has_full_columns(frame.to_numpy()):
+        return frame
     frame = without_empty_rows(frame)
+    if dates is None:
+        return frame
     counts = frame.count(axis=1)
     if keep_strays or counts.min() > _STRAY_SHARE * counts.max():
         return frame
@@ -30,6 +33,12 @@ def trading_rows(frame: pd.DataFrame, *, keep_strays: bool = False) -> pd.DataFr
     live = counts.rolling(5, min_periods=1).quantile(0.25, interpolation="higher").shift()
     stray = (counts <= _STRAY_SHARE * live) & (_steps_in_days(frame.index) < 7)
     return without_rows(frame, stray, STRAY)
+
+
+def _has_full_columns(values: Array) -> bool:
+    """Whether enough of the columns lack nothing for no row to be empty or a stray."""
+    sample = values[:, : int(_STRAY_SHARE * values.shape[1]) + 1]
+    return not np.isnan(sample.min(initial=0))
 
 
 def after_long_gaps(index: pd.Index) -> Flags:
@@ -50,4 +59,7 @@ def after_long_gaps(index: pd.Index) -> Flags:
 def _steps_in_days(dates: pd.Index) -> Array:
     """NaN for the first row."""
     times = dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates
-    return np.asarray(times.diff() / pd.Timedelta(days=1), np.float64)
+    ticks, steps = times.asi8, np.full(len(times), np.nan)
+    day = np.timedelta64(1, "D") / np.timedelta64(1, times.unit)
+    np.divide(ticks[1:] - ticks[:-1], day, out=steps[1:])
+    return steps

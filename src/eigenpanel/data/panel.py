@@ -39,8 +39,8 @@ class Panel:
         """A row as a message names it."""
         return row_name(position if self.index is None else self.index[position])
 
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.values[:], index=self.index, columns=self.columns, copy=True)
+    def to_frame(self, *, copy: bool = True) -> pd.DataFrame:
+        return pd.DataFrame(self.values[:], index=self.index, columns=self.columns, copy=copy)
 
     def with_rows(self, rows: Positions) -> "Panel":
         index, own = (None if i is None else i[rows] for i in (self.index, self.own_index))

@@ -69,15 +69,16 @@ def prepared(
     check_transforms(*named.values(), others)
     if codes is not None and not {"codes", "auto"} & {*named.values(), others}:
         raise InputError("codes are only used with the transform 'codes'.")
-    levels = noted(as_panel(table).to_frame(), *notes_of(table))
+    levels = noted(as_panel(table).to_frame(copy=False), *notes_of(table))
     if unknown := [label for label in named if label not in levels.columns]:
         raise InputError(f"There is no column {listing(unknown)} to transform.")
     codes = codes_of(table) if codes is None else codes
     levels = trading_rows(levels, keep_strays=codes is not None)
     kinds = chosen_kinds(levels, named, others, codes)
     result = transformed(levels, kinds)
-    if codes is not None and set(kinds.values()) == {"none"}:
-        result.attrs["codes"] = codes  # still to be applied
+    if result is levels:
+        result = result.copy()
+        result.attrs |= {} if codes is None else {"codes": codes}  # still to be applied
     return result, kinds
 
 
@@ -91,7 +92,9 @@ def chosen_kinds(
     levels: pd.DataFrame, named: Mapping[Any, str], others: str, codes: object
 ) -> dict[Hashable, Any]:
     """Each column's transform or code. The reason for an automatic choice is noted on `levels`."""
-    kinds = {label: named.get(label, others) for label in levels.columns}
+    kinds = dict.fromkeys(levels.columns.tolist(), others) | dict(named)
+    if not {"auto", "codes"} & {others, *named.values()}:
+        return kinds
     if undecided := [label for label, kind in kinds.items() if kind == "auto"]:
         if codes is None:
             found, reason = suggested_transforms(levels[undecided])
@@ -130,9 +133,10 @@ def _checked_codes(codes: Any, columns: pd.Index, wanted: list[Hashable]) -> dic
 
 
 def transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any]) -> pd.DataFrame:
-    groups: dict[Any, list[int]] = {}
-    for j, kind in enumerate(kinds.values()):
-        groups.setdefault(kind, []).append(j)
+    each = list(kinds.values())
+    groups: dict[Any, Any] = dict.fromkeys(each, range(len(each)))
+    if len(groups) > 1:
+        groups = {kind: [j for j, own in enumerate(each) if own == kind] for kind in groups}
     if list(groups) == ["none"]:
         return levels
     lag = rows_lost(groups)
@@ -140,15 +144,24 @@ def transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any]) -> pd.DataF
         raise InputError(f"Changes need at least {lag + 1} rows with values, not {len(levels)}.")
 
     values, broken = levels.to_numpy(), after_long_gaps(levels.index)
-    _refuse_cells(levels, np.isinf(values), "Replace it with a number or NaN.")
-    result = np.empty_like(values)
-    for kind, positions in groups.items():
-        columns = slice(None) if len(groups) == 1 else positions
-        x = values[:, columns]
+    lowest = np.fmin.reduce(values, None)
+    if np.isinf(lowest) or np.isinf(np.fmax.reduce(values, None)):
+        _refuse_cells(levels, np.isinf(values), "Replace it with a number or NaN.")
+
+    def changes_of(kind: Any, x: Array) -> Array:
+        if STEPS[kind] and not lowest > 0:
+            _require_signs(STEPS[kind][0], x, levels.iloc[:, groups[kind]], broken)
         for step in STEPS[kind]:
-            x = _step(step, x, levels.iloc[:, columns], broken)
-        result[:, columns] = x
-    changes = pd.DataFrame(result[lag:], levels.index[lag:], levels.columns, copy=False)
+            x = _step(step, x, broken)
+        return x[lag - len(levels) :]
+
+    if len(groups) == 1 and STEPS[each[0]]:
+        result = changes_of(each[0], values)
+    else:
+        result = np.empty_like(values[lag:])
+        for kind, columns in groups.items():
+            result[:, columns] = changes_of(kind, values[:, columns])
+    changes = pd.DataFrame(result, levels.index[lag:], levels.columns, copy=False)
     noted(changes, *notes_of(levels), *_sentences(levels, groups))
     if lag and broken.any():
         noted(changes, long_gaps_sentence(int(broken.sum()), levels.index[broken.argmax()]))
@@ -160,27 +173,31 @@ def long_gaps_sentence(count: int, first: object) -> str:
     return f"Changes across {gaps} in the dates are missing (the first ends {row_name(first)})."
 
 
-def _step(step: str, x: Array, levels: pd.DataFrame, broken: Flags) -> Array:
-    """One step, with NaN where it lacks the row before."""
+def _step(step: str, x: Array, broken: Flags) -> Array:
+    """A change loses the first row, and is NaN across a long gap in the dates."""
+    if step == "log":
+        return np.log(x)
+    with np.errstate(divide="ignore", invalid="ignore"):  # from a zero across such a gap
+        changes = x[1:] - x[:-1]
+        changes[broken[len(broken) - len(changes) :]] = np.nan
+        if step != "diff":
+            changes /= x[:-1]
+    return np.log1p(changes, out=changes) if step == "log-returns" else changes
+
+
+def _require_signs(step: str, x: Array, levels: pd.DataFrame, broken: Flags) -> None:
     if step == "log":
         _refuse_cells(levels, x <= 0, "Its transformation code takes a logarithm.")
-        return np.log(x)
-    before = np.empty_like(x)
-    before[1:], before[0], before[broken] = x[:-1], np.nan, np.nan
-    if step == "diff":
-        return x - before
-    starts = np.zeros_like(x, bool)
-    starts[:-1] = ~np.isnan(x[1:] + before[1:])
-    if step == "growth":
-        _refuse_cells(levels, (x == 0) & starts, "A growth rate cannot start from zero.")
-        return x / before - 1
-    # A simple return may end at zero, a total loss, but cannot start there.
-    invalid = (x < 0) | ((x == 0) & (starts | (step == "log-returns")))
-    _refuse_cells(
-        levels, invalid, "Returns need positive prices. Use 'diff' for rates and spreads."
-    )
-    returns = (x - before) / before
-    return returns if step == "returns" else np.log1p(returns)
+    elif step != "diff":
+        starts = x == 0
+        starts[:-1] &= ~(np.isnan(x[1:]) | broken[1:, None])
+        starts[-1] = False
+        if step == "growth":
+            _refuse_cells(levels, starts, "A growth rate cannot start from zero.")
+        else:  # a simple return may end at zero, a total loss, but cannot start there
+            invalid = x <= 0 if step == "log-returns" else (x < 0) | starts
+            remedy = "Returns need positive prices. Use 'diff' for rates and spreads."
+            _refuse_cells(levels, invalid, remedy)
 
 
 def _sentences(levels: pd.DataFrame, groups: Mapping[Any, list[int]]) -> list[str]:

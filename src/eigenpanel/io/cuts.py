@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from eigenpanel.core.memory import require_memory
 from eigenpanel.errors import NotStreamableError, printable
 from eigenpanel.io.delimited import open_delimited
 from eigenpanel.io.limits import MAX_LINE_BYTES
-from eigenpanel.io.lines import SAMPLE_LINES, find_separator, lines_of
+from eigenpanel.io.lines import find_separator, first_lines
 from eigenpanel.io.parquet import source_of, split_index
 from eigenpanel.io.source import Body, Head, Options, Source
 
@@ -173,7 +173,7 @@ def cut_of(path: Path, options: Options) -> TextCut | ParquetCut:
 def _cut_text(path: Path, options: Options) -> TextCut:
     if codecs.lookup(options.encoding).name not in ("utf-8", "utf-8-sig"):
         raise UnicodeError
-    if (separator := find_separator(list(islice(lines_of(path), SAMPLE_LINES)))) == " ":
+    if (separator := find_separator(first_lines(path))) == " ":
         raise NotStreamableError("Its columns are aligned by spaces. Separate them by commas.")
     source, size = open_delimited(path, options, separator), path.stat().st_size
     with path.open("rb") as file:

@@ -15,7 +15,7 @@ from eigenpanel.io import lines as text_lines
 from eigenpanel.io.header import Record
 from eigenpanel.io.layout import Layout, find_layout
 from eigenpanel.io.limits import MAX_LINE_BYTES, MAX_REMARKS, TooLargeError
-from eigenpanel.io.lines import SAMPLE_LINES, Text, all_lines, lines_of, records, stream_of
+from eigenpanel.io.lines import Text, all_lines, first_lines, lines_of, records, stream_of
 from eigenpanel.io.numbers import MISSING
 from eigenpanel.io.roles import ID_NAME, is_figure, is_text, mostly
 from eigenpanel.io.source import Body, Options, Source, choice_note, matching_table
@@ -25,11 +25,11 @@ from eigenpanel.io.stacked import find_sections, layout_at
 def open_delimited(path: Path, options: Options, separator: str | None = None) -> Source:
     """Only the first lines are read here, unless `options` ask for a table further down."""
     text: Text = path
-    sample = list(islice(lines_of(text), SAMPLE_LINES))
+    sample = first_lines(text)
     separator = separator or text_lines.find_separator(sample)
     if separator == " ":
         text = text_lines.text_of(text_lines.spaces_to_tabs(all_lines(text)))
-        sample, separator = list(islice(lines_of(text), SAMPLE_LINES)), "\t"
+        sample, separator = first_lines(text), "\t"
     layout = find_layout(text_lines.filled_records(sample, separator))
     preamble = "".join(sample[: layout.last_line])
     table = _Table(text, layout, separator, options.decimal == "," or separator == ";")

@@ -14,6 +14,8 @@ _CLOSES = (
     r"(px)?last(price)?|(px)?settle|prc(c[dm])?|trdprc1|schluss(kurs)?",
     r"price",
 )
+_ANY_CLOSE = re.compile("|".join(_CLOSES))
+_NOT_PLAIN = re.compile(r"^\d\. |[\W_]")
 _OTHER_BARS = re.compile(r"(?:px)?(?:(open|high|low)(?:price)?|(vol)(?:ume)?)")
 _FIELD = r"(?i:open|high|low|(?:adj(?:usted)?\.?[ _]?)?close|adjusted|volume)"
 _TWO_PARTS = (
@@ -67,7 +69,7 @@ def pick_field(levels: Levels, asked: str | None, stem: str, *, joining: bool) -
     rankings = [{f: r for f in level if (r := _rank(f, asked)) is not None} for level in by_level]
     at = max((i for i, ranks in enumerate(rankings) if ranks), default=None)
     if at is None:
-        fields = next((level for level in by_level if _is_bars(level)), [])
+        fields = [] if asked is None else next(filter(_is_bars, by_level), [])
         if asked is not None and (fields or not joining):
             raise InputError(
                 f"There is no field {asked!r}. Give --field (field= in read_table) one of "
@@ -106,12 +108,13 @@ def mixed_closes(fields: dict[str, str]) -> list[str]:
 
 def _plain(name: str) -> str:
     """'5. Adjusted_Close' becomes 'adjustedclose'."""
-    return re.sub(r"^\d\. |[\W_]", "", name.casefold())
+    return _NOT_PLAIN.sub("", name.casefold())
 
 
 def _close_rank(field: str) -> int | None:
-    plain = _plain(field)
-    return next((i for i, close in enumerate(_CLOSES) if re.fullmatch(close, plain)), None)
+    if not _ANY_CLOSE.fullmatch(plain := _plain(field)):
+        return None
+    return next(i for i, close in enumerate(_CLOSES) if re.fullmatch(close, plain))
 
 
 def _kind(field: str) -> str | None:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,7 +19,10 @@ from eigenpanel.io.roles import is_figure
 
 Text: TypeAlias = Path | pa.Buffer
 SAMPLE_LINES = 200
+FEW_ROWS = 12
 _SEPARATORS = "\t;|,"  # the comma last, because it is also a decimal mark
+_PLAIN_ROW = re.compile(r"[^,;\t]*[,;\t][-+\d.,;eE\sNAna]*")
+_PLAIN_BYTES = 5000
 
 
 def stream_of(text: Text) -> pa.NativeFile:
@@ -40,6 +44,18 @@ def lines_of(text: Text) -> Iterator[str]:
         while line := stream.readline(MAX_LINE_BYTES):
             check_line_length(len(line))
             yield line
+
+
+def first_lines(text: Text) -> list[str]:
+    """Enough to find the layout. Wide rows of plain numbers say all that they can in a dozen."""
+    sample, plain, size = [], 0, 0
+    for line in islice(lines_of(text), SAMPLE_LINES):
+        sample.append(line)
+        is_plain = _PLAIN_ROW.fullmatch(line) and 3 * sum(map(line.count, ",;\t")) < len(line)
+        plain, size = (plain + 1, size + len(line)) if is_plain else (0, 0)
+        if plain >= FEW_ROWS + 2 * (len(sample) - plain) and size >= _PLAIN_BYTES:
+            break
+    return sample
 
 
 def all_lines(text: Text) -> pa.Array:
@@ -73,7 +89,7 @@ def spaces_to_tabs(lines: pa.Array) -> pa.Array:
 def records(lines: Iterable[str], separator: str, above: int = 0) -> Iterator[Record]:
     """`above` is the number of lines that come before these in the file."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator == " ")
-    return ((above + reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return ((above + reader.line_num, list(map(str.strip, cells))) for cells in reader)
 
 
 def filled_records(lines: list[str], separator: str, above: int = 0) -> list[Record]:
@@ -96,7 +112,7 @@ def find_separator(sample: list[str]) -> str:
         raise InputError("It is empty.")
     counts, sizes = {}, {}
     for separator in _SEPARATORS:
-        rows = filled_records(sample, separator)
+        rows = filled_records(sample, separator) if any(separator in x for x in filled) else []
         counts[separator], sizes[separator] = commonest_width(rows)[0], len(rows)
     separator = next(s for s in _SEPARATORS if counts[s] >= 0.8 * max(counts.values()))
     if counts[separator] and counts[separator] >= sizes[separator] / 4:

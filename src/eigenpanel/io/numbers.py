@@ -61,7 +61,9 @@ def number_columns(
     numbers = {}
     for name, column in columns.items():
         if name not in texts:
-            if any(is_kind(column.type) for is_kind in _NUMBER_KINDS):
+            if pa.types.is_float64(column.type):
+                numbers[name] = column
+            elif any(is_kind(column.type) for is_kind in _NUMBER_KINDS):
                 numbers[name] = column.cast(pa.float64(), safe=False)
         elif (parsed := _to_numbers(texts[name], mark)).null_count == texts[name].null_count:
             numbers[name] = parsed

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from eigenpanel.errors import InputError, printable
 from eigenpanel.io.limits import MAX_UNPACKED_BYTES, TooLargeError
+from eigenpanel.io.lines import FEW_ROWS
 from eigenpanel.io.roles import find_dates
 from eigenpanel.io.source import Body, Head, Source
 
@@ -23,9 +24,8 @@ def source_of(read: Callable[[], tuple[list[tuple[str, pa.ChunkedArray]], pa.Tab
         levels, table = read()
         pairs = [*levels, *zip(table.column_names, table.columns, strict=True)]
         names, columns = [name.strip() for name, _ in pairs], [_plain(cells) for _, cells in pairs]
-        heads = [
-            ["" if cell is None else str(cell) for cell in c[:50].to_pylist()] for c in columns
-        ]
+        rows = max(FEW_ROWS, min(50, 1000 // (len(columns) or 1)))
+        heads = [["" if x is None else str(x) for x in c[:rows].to_pylist()] for c in columns]
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
@@ -74,7 +74,8 @@ def split_index(
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow has several encodings of text, and pandas stores periods as a type of its own."""
-    kind = column.type
+    if pa.types.is_float64(kind := column.type):
+        return column
     if isinstance(kind, pa.BaseExtensionType) and kind.extension_name == "pandas.period":
         periods = pd.PeriodIndex(kind.to_pandas_dtype().__from_arrow__(column))
         return pa.chunked_array([periods.to_timestamp()])

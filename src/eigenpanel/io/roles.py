@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
 from eigenpanel.data.dates import is_digit_date, looks_like_a_date
 from eigenpanel.io.numbers import MISSING
@@ -45,22 +45,23 @@ def is_word(cell: str) -> bool:
 
 def is_text(cells: Sequence[str]) -> bool:
     """Whether cells hold words or dates, and no number."""
-    filled = [cell for cell in cells if cell not in MISSING]
-    return bool(filled) and all(is_word(cell) or looks_like_a_date(cell) for cell in filled)
+    textual = (is_word(cell) or looks_like_a_date(cell) for cell in cells if cell not in MISSING)
+    return next(textual, False) and all(textual)
 
 
 def mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
-    return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
+    half = len(cells) // 2 + 1
+    passed = len(list(filter(test, cells[:half])))
+    return passed == half or (passed > 0 and passed + len(list(filter(test, cells[half:]))) >= half)
 
 
 def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
     """The date column, or a date and a time of day, or a year, a month or quarter, and a day."""
-    columns = [
-        [row[j].removesuffix(".0") for row in rows[:50] if row[j]] for j in range(len(names))
-    ]
+    rows_read = rows[:50] or [[""] * len(names)]
+    columns = [[c.removesuffix(".0") for c in cells if c] for cells in zip(*rows_read, strict=True)]
 
     def find(name: str, cell: str) -> int | None:
-        named = (j for j in range(len(names)) if re.fullmatch(name, names[j], re.I))
+        named = compress(count(), map(re.compile(name, re.I).fullmatch, names))
         return next(
             (j for j in named if mostly(re.compile(cell, re.I).fullmatch, columns[j])), None
         )

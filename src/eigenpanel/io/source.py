@@ -46,7 +46,8 @@ class Head:
 
     @cached_property
     def _columns(self) -> list[list[str]]:
-        return [[row[j] for row in self.sample if row[j]] for j in range(len(self.names))]
+        rows = self.sample or [[""] * len(self.names)]
+        return [list(filter(None, cells)) for cells in zip(*rows, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
