@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from harness import Row, relative_error, scaled_error, seconds, simulated_returns
 from sklearn.decomposition import PCA
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -97,9 +96,7 @@ def _ragged_rows(seed: int) -> Iterator[Row]:
     simulated = simulated_returns(*X.shape, seed)
     found, rows = ep.rolling_pca(X, 5).explained_variance[-1], X[-252:]
     rows = rows[:, np.isnan(rows).mean(axis=0) <= 0.1]
-    rough = PCA(5, svd_solver="full").fit(means := SimpleImputer().fit_transform(rows))
-    filled = np.where(np.isnan(rows), rough.inverse_transform(rough.transform(means)), rows)
-    error = relative_error(found, _by_svd(filled, 5, False))
+    error = relative_error(found, ep.PCA(5).fit(rows).explained_variance_)
     peers = {
         "ours, its gaps replaced by simulated data": np.where(np.isnan(X), simulated / 2, X),
         "ours on a simulated complete panel": simulated,

@@ -1,7 +1,7 @@
 """Slow but plain fits of one window at a time."""
 
 import numpy as np
-from oracles import Draws, svd_pca
+from oracles import Draws
 
 
 def market(n, p, seed=0):
@@ -25,14 +25,6 @@ def members_of(rows, coverage=0.9):
 def without_outliers(rows, ranges):
     low, median, high = np.nanquantile(rows, [0.25, 0.5, 0.75], axis=0)
     return np.where(np.abs(rows - median) > ranges * (high - low), np.nan, rows)
-
-
-def filled_once(rows, k, scale):
-    """Column means, and then the fit of k components."""
-    rough = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
-    mean, unit = rough.mean(axis=0), rough.std(axis=0, ddof=1) if scale else 1
-    V = svd_pca(rough, scale=scale)[1][:k]
-    return np.where(np.isnan(rows), mean + unit * ((rough - mean) / unit @ V.T @ V), rows)
 
 
 def assert_same_components(found, right, atol=1e-8):

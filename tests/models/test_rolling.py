@@ -7,11 +7,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracles import Draws, svd_pca
+from oracles import Draws, stock_watson, svd_pca
 from threadpoolctl import threadpool_limits
 from window_oracles import (
     assert_same_components,
-    filled_once,
     market,
     members_of,
     ragged,
@@ -101,20 +100,31 @@ def test_exact_fills_equal_a_fresh_pca_of_the_members(p, window, missing):
 @pytest.mark.parametrize(
     ("scale", "screen", "tick"), [(False, None, 0), (True, 2.5, 1e9), (False, None, 3e4)]
 )
-def test_many_series_are_filled_in_one_step(p, window, scale, screen, tick):
+def test_many_series_with_gaps_equal_a_fresh_pca(p, window, scale, screen, tick):
     X = ragged(market(window + 90, p))
     X[4, 5] += tick
     roll = ep.rolling_pca(X, 3, window=window, scale=scale, screen=screen)
     for i, stop in some(roll):
         live = members_of(rows := X[stop - window : stop])
         rows = rows[~np.isnan(rows).all(axis=1)][:, live]
-        filled = filled_once(without_outliers(rows, screen) if screen else rows, 3, scale)
-        values, V = svd_pca(filled, scale=scale)
-        assert_allclose(roll.explained_variance[i], values[:3], rtol=1e-8)
-        assert_same_components(roll.components[i][:, live], V[:3])
+        fresh = ep.PCA(3, scale=scale, screen=screen).fit(rows)
+        assert_allclose(roll.explained_variance[i], fresh.explained_variance_, rtol=1e-8)
+        assert_same_components(roll.components[i][:, live], fresh.components_)
         assert roll.n_series[i] == live.sum()
-    fresh = ep.PCA(3, scale=scale, screen=screen).fit(rows)
-    assert_allclose(roll.explained_variance[-1], fresh.explained_variance_, rtol=0.005)
+    filled = stock_watson(without_outliers(rows, screen) if screen else rows, 3, scale=scale)
+    assert_allclose(roll.explained_variance[-1], svd_pca(filled, scale=scale)[0][:3], rtol=1e-8)
+
+
+@pytest.mark.parametrize("options", [{"window": 100}, {"half_life": 30, "min_periods": 100}])
+def test_gaps_that_need_a_shrunk_fill_get_it_in_a_window_too(options):
+    X = ragged(market(130, 70))
+    X[110, 3:] = np.nan
+    roll = ep.rolling_pca(X, 3, **options)
+    for i, stop in some(roll, 4):
+        rows = X[stop - options.get("window", stop) : stop, ~np.isnan(roll.components[i, 0])]
+        fresh = ep.PCA(3, half_life=options.get("half_life")).fit(rows)
+        assert ("shrunk" in fresh.summary()) == (stop > 110)
+        assert_allclose(roll.explained_variance[i], fresh.explained_variance_, rtol=1e-8)
 
 
 @pytest.mark.parametrize("p", [1, 30, 110, 300])
@@ -256,7 +266,7 @@ def test_the_ragged_sp500(data):
     returns = ep.prepare(ep.read_table(data / "stocks/sp500-members-2013-2018.csv.gz"), "returns")
     roll = ep.rolling_pca(returns[-330:], 5)
     assert (np.nansum(roll.components[:, 0], axis=1) > 15).all()
-    rows = returns[-252:].loc[:, roll.loadings()["PC1"].notna()]
-    assert_allclose(
-        roll.explained_variance[-1], ep.PCA(5).fit(rows).explained_variance_, rtol=0.005
-    )
+    for i in range(0, 79, 6):
+        rows = returns[-330:][i : i + 252].loc[:, ~np.isnan(roll.components[i, 0])]
+        fresh = ep.PCA(5).fit(rows)
+        assert_allclose(roll.explained_variance[i], fresh.explained_variance_, rtol=1e-8)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from oracles import Draws, exact_least_squares, svd_pcr
-from window_oracles import filled_once, market, members_of, ragged
+from window_oracles import market, members_of, ragged
 
 import eigenpanel as ep
 
@@ -50,14 +50,14 @@ def test_slopes_that_a_window_cannot_identify_are_nan():
     assert np.isnan(ep.rolling_pcr(X[:50, 1:], X[:50, 1], None, window=4).coef).all()
 
 
-@pytest.mark.parametrize("p", [5, 70])
+@pytest.mark.parametrize("p", [5, 25, 70])
 def test_gaps_are_filled_from_the_window(p):
     y, X = target_of(market(150, p)), ragged(market(150, p), share=0.005)
     fit = ep.rolling_pcr(X, y, 2, window=60, step=15)
     for coef, last in zip(fit.coef, fit.index, strict=True):
         rows = last - 59 + np.flatnonzero(~np.isnan(X[last - 59 : last + 1]).all(axis=1))
         own = X[rows][:, (live := members_of(X[rows]))]
-        right = ep.PCR(2).fit(own if p < 50 else filled_once(own, 2, True), y[rows])
+        right = ep.PCR(2).fit(own, y[rows])
         assert_allclose(coef[live], right.coef_, atol=1e-8)
         assert np.isnan(coef[~live]).all()
 

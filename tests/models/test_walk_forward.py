@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import Draws, svd_pca
 from scipy import stats
-from window_oracles import filled_once, market, members_of, ragged, without_outliers
+from window_oracles import market, members_of, ragged, without_outliers
 
 import eigenpanel as ep
 
@@ -22,10 +22,9 @@ def regression_at(t, X, y, k, horizon=1, lags=0, window=None, summed=False, scre
     rows = rows[~np.isnan(X[rows]).all(axis=1)]
     Z = X[rows][:, members_of(X[rows])]
     Z = without_outliers(Z, screen) if screen else Z
-    if np.isnan(Z).any() and Z.shape[1] <= 50:
+    if np.isnan(Z).any():
         factors = ep.PCA(k, scale=True).fit_transform(Z)
     else:
-        Z = filled_once(Z, k, True)
         factors = stats.zscore(Z) @ svd_pca(Z, scale=True)[1][:k].T
     known = pd.Series(y[: t + 1])
     outcome = (known.rolling(horizon).sum() if summed else known).shift(-horizon).to_numpy()[rows]

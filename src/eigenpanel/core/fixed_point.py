@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenpanel.core.arrays import Array
 
-_MEMORY = 12
+_MEMORY = 13
 
 
 def fixed_point(
@@ -36,15 +36,19 @@ def fixed_point(
         if len(results) > 1 and not size <= 2 * last_size:
             x, results, moves = results[-1], [], []
             continue
-        trial = result
-        if results:
-            changes = move - np.array(moves)
-            sizes = np.maximum(np.linalg.norm(changes, axis=1), 1e-300)
-            changes /= sizes[:, None]
-            mix = np.linalg.solve(changes @ changes.T + 1e-12 * np.eye(len(sizes)), changes @ move)
-            trial = result - (mix / sizes) @ (result - np.array(results))
-        # A trial that goes against the step is heading for a point that plain steps would leave.
-        x = trial if (trial - x) @ move > 0 else 2 * x - trial
         results, moves = [*results[-_MEMORY:], result], [*moves[-_MEMORY:], move]
-        last_size = size
+        x, last_size = extrapolated(np.array([results]), np.array([moves]))[0], size
     return results[-1] if results else x, max_steps, False
+
+
+def extrapolated(results: Array, moves: Array) -> Array:
+    """The next trial of each of b iterations, from their last results and moves: (b, steps, n)."""
+    result, move = results[:, -1], moves[:, -1]
+    changes = move[:, None] - moves[:, :-1]
+    sizes = np.sqrt(np.vecdot(changes, changes))[:, :, None].clip(1e-300)
+    changes /= sizes
+    gram = changes @ changes.swapaxes(1, 2) + 1e-12 * np.eye(sizes.shape[1])
+    mix = np.linalg.solve(gram, changes @ move[:, :, None]) / sizes
+    step = move - (mix.swapaxes(1, 2) @ (result[:, None] - results[:, :-1]))[:, 0]
+    # A trial that goes against the step is heading for a point that plain steps would leave.
+    return result - move + np.where(np.vecdot(step, move)[:, None] > 0, step, -step)

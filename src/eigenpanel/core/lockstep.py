@@ -16,16 +16,16 @@ Operators = Callable[[Array], Array]  # row i of the (b, order) argument goes to
 
 
 def lockstep(
-    apply: Operators, live: Flags, count: int, *, guess: Array | None = None, rough: bool = False
+    apply: Operators, live: Flags, count: int, *, guess: Array | None = None, rough: float = 0
 ) -> tuple[Array, Array, Flags]:
     """Values (b, count + 1), vectors (b, count + 1, order), and which operators' can be trusted.
 
     Each operator is semidefinite with trace one, and zero outside its `live` (b, order) entries.
     The last pair is only an estimate, though a close one if it lies near the one before.
-    `guess` nearly lies in their span. `rough` settles for seven digits, and ignores ties.
+    `guess` nearly lies in their span. A `rough` run stops at that residual, and ignores ties.
     """
     b, order = live.shape
-    most, tolerance = min(2 * expected_steps(count), order), 1e-7 if rough else RESIDUAL
+    most, tolerance = min(2 * expected_steps(count), order), rough or RESIDUAL
     first, probe = start_vectors(order)
     q = previous = _unit(first * live if guess is None else guess.copy())[0]
     basis, (alpha, beta) = np.empty((b, 4 * count + 12, order)), np.zeros((2, most, b))

@@ -28,7 +28,7 @@ class Tables:
         return self.shared.products_times(u)[:, 1 : 1 + self.gain.shape[1]] * self.gain
 
     def eigenpairs(
-        self, count: int, guess: Array | None, *, rough: bool
+        self, count: int, guess: Array | None, *, rough: float
     ) -> tuple[Array, Array, Flags]:
         """Of Z'Z, as `lockstep` returns them."""
         shared, gain, p = self.shared, self.gain, self.gain.shape[1]
@@ -44,7 +44,7 @@ class Tables:
         return lockstep(apply, gain > 0, count, guess=guess, rough=rough)
 
     def _by_rows(
-        self, plain: Flags, count: int, guess: Array | None, rough: bool
+        self, plain: Flags, count: int, guess: Array | None, rough: float
     ) -> tuple[Array, Array, Flags]:
         """From Z Z'. The `plain` columns are alike in every fit, so they share one Gram matrix."""
         shared, top = self.shared, self.gain.max(axis=1, keepdims=True)

@@ -134,7 +134,7 @@ class Refitter:
         members: Flags | None = None,
         *,
         guess: Array | None = None,
-        rough: bool = False,
+        rough: float = 0,
     ) -> tuple[Refits, Flags]:
         """The same without forming any product. Without centring the origin must be zero."""
         p, sums, magnitude = self.X.shape[1], shared.sums(), shared.sums(squared=True)

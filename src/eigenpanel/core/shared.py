@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import coo_array
 
-from eigenpanel.core.arrays import Array, Positions
+from eigenpanel.core.arrays import Array, Flags, Positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,15 @@ class SharedRows:
     # The products of further rows that all the fits hold, and each fit's weight on those.
     common: tuple[Array, Array] | None = None
     patches: Patches | None = None
-    known: dict[object, Array] = field(default_factory=dict)  # of the rows, whatever the patches
+    # These are of the rows, whatever the patches.
+    _sums: dict[bool, Array] = field(default_factory=dict)
+    _grams: dict[bytes, Array] = field(default_factory=dict)
 
     def sums(self, *, squared: bool = False) -> Array:
         """The weighted sums, or sums of squares, of each fit's columns: (b, 1 + P)."""
-        if squared not in self.known:
-            self.known[squared] = self.weights @ (self.rows**2 if squared else self.rows)
-        sums = self.known[squared].copy()
+        if squared not in self._sums:
+            self._sums[squared] = self.weights @ (self.rows**2 if squared else self.rows)
+        sums = self._sums[squared].copy()
         if self.common is not None:
             products, factor = self.common
             sums += np.outer(factor, products.diagonal() if squared else products[0])
@@ -69,16 +71,31 @@ class SharedRows:
 
     def gram(self, columns: Positions) -> Array:
         """A A' over these columns, which have no patches."""
-        if (key := columns.tobytes()) not in self.known:
+        if (key := columns.tobytes()) not in self._grams:
             A = self.rows.take(columns, axis=1)
-            self.known[key] = A @ A.T
-        return self.known[key]
+            self._grams[key] = A @ A.T
+        return self._grams[key]
 
     def of_columns(self, columns: Positions) -> "SharedRows":
         """Only these columns of A, in order, which hold all the patches."""
         cells = self.patches
         cells = cells and replace(cells, column=columns.searchsorted(cells.column))
-        return replace(self, rows=self.rows.take(columns, axis=1), patches=cells, known={})
+        return replace(
+            self, rows=self.rows.take(columns, axis=1), patches=cells, _sums={}, _grams={}
+        )
+
+    def of_fits(self, kept: Flags) -> "SharedRows":
+        """Only these fits, with the values that their patches have now."""
+        if (cells := self.patches) is not None:
+            own, numbers = kept[cells.fit], kept.cumsum() - 1
+            places = numbers[cells.fit[own]], cells.row[own], cells.column[own]
+            cells = Patches(*places, cells.value[own])
+        common = self.common and (self.common[0], self.common[1][kept])
+        weights, divisor = self.weights[kept], self.divisor[kept]
+        sums = {key: found[kept] for key, found in self._sums.items()}
+        return replace(
+            self, weights=weights, divisor=divisor, common=common, patches=cells, _sums=sums
+        )
 
     def products(self, out: Array) -> None:
         """Write each fit's A'W A, leaving out any patches."""

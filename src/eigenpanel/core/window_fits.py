@@ -19,14 +19,15 @@ from eigenpanel.core.reduction import is_reducible
 from eigenpanel.core.refits import Refits, Refitter
 from eigenpanel.core.threads import in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
-from eigenpanel.core.window_gaps import Universe, factor_filled, mean_filled, quickly_filled
+from eigenpanel.core.window_fill import filled_together
+from eigenpanel.core.window_gaps import Universe
 from eigenpanel.core.windows import Windows
 
 T = TypeVar("T")
 # Rows with gaps, their targets and weights, and a count: their decomposition, and the rows filled.
 FreshFit = Callable[[Array, Array | None, RowWeights, int], tuple[Decomposition, Array]]
 
-QUICK_FILL_ABOVE = 50  # series
+_JOINT_FILL_ABOVE = 50  # series, above which the default fill is the low-rank one
 _STACKED_ORDER = 100  # above this, few components come faster in lockstep
 _MOST_STACKED = 2560
 _MOST_SLOW = 128  # windows to fill one by one in a batch, so that progress shows
@@ -51,7 +52,7 @@ class WindowFitter:
     count: int
     scale: bool
     fresh: FreshFit
-    quick_fill: bool
+    low_rank: bool  # whether many series get the low-rank fill
     spare: int = 0  # as in `Refitter`
     with_scores: bool = False
 
@@ -90,8 +91,9 @@ class WindowFitter:
         return self.universe.members.sum(axis=1)
 
     @cached_property
-    def _quick(self) -> Flags:
-        return self.quick_fill & self.universe.holed & self._few & (self._sizes > QUICK_FILL_ABOVE)
+    def _joint(self) -> Flags:
+        """The windows whose gaps are filled in lockstep."""
+        return self.low_rank & self.universe.holed & self._few & (self._sizes > _JOINT_FILL_ABOVE)
 
     def _batches(self) -> list[tuple[range, bool]]:
         """Runs of windows, and whether they go in lockstep."""
@@ -108,7 +110,7 @@ class WindowFitter:
             ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
             large = p > min(max(_STACKED_ORDER, 20 * self.count), 2 * rows)
             large = large and 12 * self.count <= min(self._sizes[fits.start], rows)
-            if lockstep := bool(self._few[fits.start] and (large or self._quick[ahead].any())):
+            if lockstep := bool(self._few[fits.start] and (large or self._joint[ahead].any())):
                 batch = next(windows.groups(fits[:together], len(self.X)))
             else:
                 slow = self.universe.holed[ahead].sum() > _MOST_SLOW
@@ -127,7 +129,7 @@ class WindowFitter:
         span, scores = windows.span(fits), None
         if lockstep:
             found, doubtful, scores = self._in_lockstep(fits, members)
-            unfilled = unfilled & ~self._quick[own]
+            unfilled = unfilled & ~self._joint[own]
         elif p <= max(windows.totals[0, own].max(), _STACKED_ORDER):
             stack = windows.stack(self._table, fits)
             found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
@@ -155,27 +157,24 @@ class WindowFitter:
         if len(live) < everyone:
             table, members = table.take(columns, axis=1), members[:, live]
         refitter, guess = self._refitter(table[:, : len(live)]), None
-        apart, quick = np.zeros(len(table), bool), self._quick[fits.start : fits.stop].any()
-        if quick:
+        apart, joint = np.zeros(len(table), bool), self._joint[fits.start : fits.stop].any()
+        if joint:
             gaps = np.isnan(refitter.X[:])
             fit, row, column = self.universe.outliers_of(fits)
             apart |= gaps.any(axis=1)
             apart[row := row - span.start] = True
         shared, kept = self.windows.shared(table, fits, None if self.with_scores else apart)
-        if quick:
+        if joint:
             outliers = np.array(
                 [fit - fits.start, kept.cumsum()[row] - 1, live.searchsorted(column)]
             )
-            shared, lacks = mean_filled(shared, gaps[kept], outliers, members)
-            first, unsure = refitter.solve_shared(shared, fits, members, rough=True)
-            shared = factor_filled(shared, lacks, first, self.count)
-            guess = first.vectors[:, : self.count].sum(axis=1)
+            shared, guess, unsure = filled_together(refitter, shared, gaps[kept], outliers, members)
         found, doubtful = refitter.solve_shared(shared, fits, members, guess=guess)
         scores = found.scores(shared, self.count) if self.with_scores else None
         if len(live) < everyone:
             found, narrow = self._blank(fits), found
             found.place(slice(None), narrow, columns)
-        return found, doubtful | unsure if quick else doubtful, scores
+        return found, doubtful | unsure if joint else doubtful, scores
 
     def _from_rows(self, fit: int, found: Refits, i: int) -> tuple[Positions, Array]:
         """Make this window the i-th fit. Returns its rows and their scores."""
@@ -188,9 +187,7 @@ class WindowFitter:
         _, row, column = self.universe.outliers_of(range(fit, fit + 1))
         X[rows.searchsorted(row), live.searchsorted(column)] = np.nan
         count = min(self.count + self.spare, *X.shape)
-        if self._quick[fit]:
-            X = quickly_filled(X, weights, self.count, scale=self.scale)
-        if self._quick[fit] or not self.universe.holed[fit]:
+        if not self.universe.holed[fit]:
             one = decompose(X, weights, count, scale=self.scale, targets=Y)
         else:
             one, X = self.fresh(X, Y, weights, count)

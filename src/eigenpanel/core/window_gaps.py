@@ -1,20 +1,12 @@
-"""Which series take part in each window, which of their cells it lacks, and a quick fill.
+"""Which series take part in each window, and which of their cells it lacks."""
 
-The quick fill is the first step of Stock and Watson's (2002) iteration: gaps get their column's
-mean, and then the value that the components of that table fit.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Flags, Positions
-from eigenpanel.core.decompose import decompose
-from eigenpanel.core.gaps import Observed, screen_limits
-from eigenpanel.core.refits import Refits
-from eigenpanel.core.shared import Patches, SharedRows
+from eigenpanel.core.gaps import screen_limits
 from eigenpanel.core.threads import in_parts
-from eigenpanel.core.weights import RowWeights
 from eigenpanel.core.windows import Windows
 
 
@@ -79,50 +71,3 @@ def _outliers(X: Array, windows: Windows, fits: range, ranges: float) -> Positio
         found.append(np.array([fits.start + fit, rows[row], some[column]]))
     outliers = np.concatenate(found, axis=1)
     return outliers[:, outliers[0].argsort(kind="stable")]
-
-
-def mean_filled(
-    shared: SharedRows, gaps: Flags, outliers: Positions, members: Flags
-) -> tuple[SharedRows, Flags]:
-    """Patch the `gaps` (m, p) and each fit's outliers with means, and say which patches those are.
-
-    A cell that only some fits screen is patched with its own value in the others.
-    """
-    disputed = gaps.copy()
-    disputed[outliers[1], outliers[2]] = True
-    places = np.flatnonzero(disputed)
-    row, column = np.divmod(places, gaps.shape[1])
-    lacks = np.tile(gaps[row, column], (len(members), 1))
-    lacks[outliers[0], places.searchsorted(outliers[1] * gaps.shape[1] + outliers[2])] = True
-    fit, cell = np.nonzero(members[:, column] & (shared.weights > 0)[:, row])
-    given, lacks = shared.rows[row, 1 + column][cell], lacks[fit, cell]
-    shared.rows[row, 1 + column] = 0
-    cells = Patches(fit, row[cell], 1 + column[cell], np.where(lacks, 0, given))
-    shared = replace(shared, patches=cells)
-    sums = shared.sums()
-    means = sums / np.maximum(sums[:, :1] - shared.patch_sums(lacks.astype(np.float64)), 1e-100)
-    return _refilled(shared, lacks, means[fit, cells.column]), lacks
-
-
-def factor_filled(shared: SharedRows, lacks: Flags, first: Refits, count: int) -> SharedRows:
-    """Replace the means by what `count` components of the mean-filled tables fit."""
-    assert shared.patches is not None
-    fit, row, column = shared.patches.fit, shared.patches.row, shared.patches.column - 1
-    scores = first.scores(shared, count)[fit, :, row]
-    fitted = np.vecdot(scores, first.vectors[fit, :count, column])
-    return _refilled(shared, lacks, first.offset[fit, column] + first.scale[fit, column] * fitted)
-
-
-def _refilled(shared: SharedRows, lacks: Flags, values: Array) -> SharedRows:
-    cells = shared.patches
-    assert cells is not None
-    return replace(shared, patches=replace(cells, value=np.where(lacks, values, cells.value)))
-
-
-def quickly_filled(X: Array, weights: RowWeights, count: int, *, scale: bool) -> Array:
-    """The same fill, for one window on its own."""
-    rough = Observed(X, weights, center=True).mean_filled
-    found = decompose(rough, weights, count, scale=scale)
-    scaling, V = found.scaling, found.spectrum.vectors[: found.spectrum.rank]
-    fitted = ((rough - scaling.mean) * scaling.gain) @ V.T @ V
-    return np.where(np.isnan(X), scaling.mean + scaling.scale * fitted, X)

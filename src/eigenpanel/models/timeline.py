@@ -133,13 +133,13 @@ class Timeline:
             X: Array, Y: Array | None, weights: RowWeights, wanted: int
         ) -> tuple[Decomposition, Array]:
             sample = cleaned(Sample(Panel(X), weights, settings, Y), strict=False)
-            sample.fill_gaps(count if Y is None else None)  # as `PCA` and `PCR` do
+            sample.fill_gaps(count)
             if sample.fill is not None and not sample.fill.converged:
                 warnings.warn(_UNCONVERGED, DataWarning, stacklevel=1)
             return sample.decompose(wanted), sample.values
 
-        quick = settings.missing == "auto"
-        return WindowFitter(self.X, Y, windows, universe, count, settings.scale, fresh, quick)
+        low_rank = settings.missing in ("auto", "lowrank")
+        return WindowFitter(self.X, Y, windows, universe, count, settings.scale, fresh, low_rank)
 
     def notes(self, fitter: WindowFitter) -> tuple[str, ...]:
         """On the rows and series that the windows left out, and the cells that they filled."""
