@@ -41,10 +41,11 @@ class Gaussian:
 
     def _matrix(self, along: Array, rest: float, units: Array) -> Array:
         # V diag(along) V' + rest (I - V V')
-        V = self.vectors * units
-        matrix: Array = (V.T * (along - rest)) @ V
-        matrix[np.diag_indices_from(matrix)] += rest * units**2
-        return (matrix + matrix.T) / 2
+        B = self.vectors * units
+        B *= np.sqrt(np.abs(excess := along - rest))[:, None]
+        matrix: Array = np.dot(B.T * np.sign(excess), B)
+        matrix.flat[:: len(units) + 1] += rest * units * units
+        return matrix
 
     def log_density(self, X: Matrix) -> Array:
         """Of each row, in the units of the input. Nothing p x p is formed."""

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.eigen import top_eigenpairs_of_stack
 from eigenpanel.core.lockstep import lockstep
 from eigenpanel.core.shared import SharedRows
+from eigenpanel.core.threads import blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Tables:
     ) -> tuple[Array, Array, Flags]:
         """Of Z'Z, as `lockstep` returns them."""
         shared, gain, p = self.shared, self.gain, self.gain.shape[1]
-        plain = (gain == gain.max(axis=1, keepdims=True)).all(axis=0)
+        plain = self._plain_columns()
         if shared.patches is not None:
             plain[shared.patches.column - 1] = False
         if shared.common is None and len(shared.rows) < 1.5 * plain.sum():
@@ -42,6 +44,46 @@ class Tables:
             return self.products_times(q * gain, slice(p))
 
         return lockstep(apply, gain > 0, count, guess=guess, rough=rough)
+
+    def dense_eigenpairs(self, count: int) -> tuple[Array, Array]:
+        """The same from each fit's own Z Z', for few rows or many terms. Takes no patches."""
+        shared, gain, (b, p) = self.shared, self.gain, self.gain.shape
+        held = shared.weights > 0
+        rows = np.argsort(~held, axis=1, kind="stable")[:, : max(held.sum(axis=1).max(), count)]
+        roots = np.sqrt(np.take_along_axis(shared.weights, rows, axis=1))
+        G, plain = np.zeros((b, rows.shape[1], rows.shape[1])), self._plain_columns()
+        if 2 * plain.sum() > p:
+            gram, others = shared.gram(1 + np.flatnonzero(plain)), np.flatnonzero(~plain)
+            for out, own, top in zip(G, rows, gain.max(axis=1), strict=True):
+                np.multiply(gram[own].take(own, axis=1), top**2, out=out)
+            A, gain = shared.rows.take(1 + others, axis=1), gain[:, others]
+        else:
+            A = shared.rows[:, 1 : 1 + p]
+        for part in blocks(range(b), rows.shape[1] * A.shape[1], 1) if A.size else ():
+            B = A[rows[part]]
+            B *= gain[part, None]
+            G[part] += B @ B.swapaxes(1, 2)
+        G *= roots[:, None]
+        G *= roots[:, :, None]
+        # Centring is P G P, as in `strips.gram_matrix`.
+        s = self.center * roots / np.sqrt(np.vecdot(roots, roots).clip(1e-100))[:, None]
+        t = (G @ s[:, :, None])[:, :, 0]
+        t -= np.vecdot(s, t)[:, None] / 2 * s
+        G -= np.stack([s, t], axis=2) @ np.stack([t, s], axis=1)
+        values, U = top_eigenpairs_of_stack(G, count)
+        U = (U - (U @ s[:, :, None]) * s[:, None]) * roots[:, None]
+        spread = np.zeros((b, U.shape[1], len(shared.rows)))
+        np.put_along_axis(spread, rows[:, None], U, axis=2)
+        return values, self._right_vectors(spread)
+
+    def _plain_columns(self) -> Flags:
+        return (self.gain == self.gain.max(axis=1, keepdims=True)).all(axis=0)
+
+    def _right_vectors(self, U: Array) -> Array:
+        """v = Z'u / sigma, from centred u times the roots of the weights."""
+        V = self.shared.transposed_times(U)[:, :, 1 : 1 + self.gain.shape[1]] * self.gain[:, None]
+        V /= np.sqrt(np.vecdot(V, V).clip(1e-280))[:, :, None]
+        return V
 
     def _by_rows(
         self, plain: Flags, count: int, guess: Array | None, rough: float
@@ -73,6 +115,4 @@ class Tables:
             guess = centred(shared.times(start)[:, 0] * roots)
         values, U, good = lockstep(apply, roots > 0, count, guess=guess, rough=rough)
         U = (centred(U.swapaxes(0, 1)) * np.sqrt(shared.weights)).swapaxes(0, 1)
-        V = shared.transposed_times(U)[:, :, 1 : 1 + len(plain)] * self.gain[:, None]
-        V /= np.sqrt(np.vecdot(V, V).clip(1e-280))[:, :, None]  # v = Z'u / sigma
-        return values, V, good
+        return values, self._right_vectors(U), good

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenpanel.core.arrays import Floats, Matrix
+from eigenpanel.core.arrays import Array, Floats, Matrix
 from eigenpanel.core.moments import NotFiniteError
 from eigenpanel.core.products import pass_cost
 from eigenpanel.core.scaling import Scaling
@@ -10,8 +10,8 @@ from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 
 
-def project(X: Matrix, scaling: Scaling, W: Floats) -> Floats:
-    """(X - mean) W for W of shape (p, k): float32 if both are, else float64.
+def project(X: Matrix, scaling: Scaling, W: Floats, plus: Array | float = 0.0) -> Floats:
+    """(X - mean) W + plus, for W of shape (p, k): float32 if both are, else float64.
 
     Raises `NotFiniteError` if X holds NaN or infinity.
     """
@@ -21,13 +21,15 @@ def project(X: Matrix, scaling: Scaling, W: Floats) -> Floats:
         if not np.isfinite(X.rows.data).all():
             raise NotFiniteError
         with own_threads():
-            return (X.shifted(scaling.origin) @ W - scaling.offset @ W).astype(dtype, copy=False)
+            found = X.shifted(scaling.origin) @ W + (plus - scaling.offset @ W)
+        return found.astype(dtype, copy=False)
     out, W = np.empty((n, k), dtype), W.astype(dtype, copy=False)
     # The origin comes off before multiplying, where it is not zero. The offset is small beside
     # the data's spread, so its share can come off afterwards without cancelling.
     origin = scaling.origin.astype(dtype, copy=False)
     shifted = bool(origin.any())
-    bias = np.einsum("i,ij->j", (scaling.origin - origin) + scaling.offset, W).astype(dtype)
+    offset = (scaling.origin - origin) + scaling.offset
+    bias = (np.einsum("i,ij->j", offset, W) - plus).astype(dtype)
     # NaN and infinity reach the result, unless BLAS skips their product with a zero.
     revealing = bool(W.any(axis=1).all())
 

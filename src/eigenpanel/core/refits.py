@@ -1,13 +1,14 @@
 """Many reweighted fits of one table: folds, bootstrap draws, windows.
 
 A `Plan` says which rows each fit has and stacks their moments. The stack is standardized and
-solved in one go, a few fits at a time on each thread. Fits of a wide table share its rows and go
-through Lanczos in lockstep. A fit whose product may have lost too many digits is done again from
-its rows, so every result equals `decompose` on those rows.
+solved in one go, a few fits at a time on each thread. Fits of a wide table share its rows, and go
+through Lanczos in lockstep or through their Gram matrices. A fit whose product may have lost too
+many digits is done again from its rows, so every result equals `decompose` on those rows.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -20,10 +21,14 @@ from eigenpanel.core.refitted import Columns
 from eigenpanel.core.refitted import Refits as Refits
 from eigenpanel.core.scaling import is_varying
 from eigenpanel.core.shared import SharedRows, shifted, typical_row
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights, row_weights
+from eigenpanel.core.whitening import whitening_of_stack
 
 T = TypeVar("T")
+
+_WHITENED_ORDER = 6  # fewer columns are solved faster across the stack
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,42 +62,49 @@ class Refitter:
     # Fits one sample from its rows, where moments cannot: for example to fill its gaps afresh.
     custom: Callable[[RowWeights], Decomposition] | None = None
     spare: int = 0  # 1 adds an estimate of the next term, which shows whether the last is tied
+    least_squares: bool = False  # then the terms may be those of any orthonormal basis
 
     def run(self, plan: Plan, use: Callable[[Refits], T]) -> list[T]:
         """`use` of each few consecutive fits, in order. It runs on the worker threads."""
         n, p = self.X.shape
 
+        lockstep = len(plan) >= 32 and 0 < 20 * self.count <= n < p
+
         def of_part(part: range) -> list[T]:
-            batches = blocks(part, 4 * p, 16) if self._in_lockstep(plan) else blocks(part, p * p, 1)
-            return [use(self._solve(plan, range(s.start, s.stop))) for s in batches]
+            cells = 4 * p if lockstep else p * p if n >= p else max(n * n // 8, self.count * p // 4)
+            batches = blocks(part, cells, 16 if lockstep else 1)
+            return [use(self._solve(plan, range(s.start, s.stop), lockstep)) for s in batches]
 
         if self.custom is not None:
             return of_part(range(len(plan)))
         with own_threads():
-            parts = in_parts(of_part, len(plan), len(plan) * (20 * min(n, p) ** 3 + 1e5))
+            each = min(n, p) ** 2 * (20 * min(n, p) + p * (n < p)) + 1e5
+            parts = in_parts(of_part, len(plan), len(plan) * each)
         return [result for part in parts for result in part]
 
-    def _in_lockstep(self, plan: Plan) -> bool:
-        n, p = self.X.shape
-        return self.custom is None and len(plan) >= 32 and 0 < 20 * self.count <= n < p
-
-    def _shared(self, plan: Plan, fits: range) -> SharedRows:
+    @cached_property
+    def _all_rows(self) -> SharedRows:
+        """Without any fit yet. Every batch shares it, and so its Gram matrix."""
         X = np.asarray(self.X[:], np.float64)
         table = X if self.Y is None else np.hstack([X, self.Y])
-        origin, weights = typical_row(table) * self.center, [plan.weights(fit) for fit in fits]
-        values = np.array([np.ones(len(X)) if w.values is None else w.values for w in weights])
-        divisor = np.array([w.divisor for w in weights])
-        return SharedRows(shifted(table, origin), values, origin, divisor)
+        origin = typical_row(table) * self.center
+        return SharedRows(shifted(table, origin), np.empty((0, len(X))), origin, np.empty(0))
 
-    def _solve(self, plan: Plan, fits: range) -> Refits:
+    def _shared(self, plan: Plan, fits: range) -> SharedRows:
+        weights, ones = [plan.weights(fit) for fit in fits], np.ones(self.X.shape[0])
+        values = np.array([ones if w.values is None else w.values for w in weights])
+        divisor = np.array([w.divisor for w in weights])
+        return replace(self._all_rows, weights=values, divisor=divisor, _sums={})
+
+    def _solve(self, plan: Plan, fits: range, lockstep: bool) -> Refits:
         (n, p), b, k = self.X.shape, len(fits), self.count
-        if self.custom is None and n >= p and k:
-            found, doubtful = self.solve_stack(plan.stack(fits), fits)
-        elif self._in_lockstep(plan):
-            found, doubtful = self.solve_shared(self._shared(plan, fits), fits)
-        else:  # wide data must never become anything p x p
+        if self.custom is not None or not k or (n < p and isinstance(self.X, Sparse)):
             q = 0 if self.Y is None else self.Y.shape[1]
             found, doubtful = Refits.blank(fits, k, p, q), np.ones(b, bool)
+        elif n >= p:
+            found, doubtful = self.solve_stack(plan.stack(fits), fits)
+        else:  # wide data must never become anything p x p
+            found, doubtful = self.solve_shared(self._shared(plan, fits), fits, dense=not lockstep)
         for i in np.flatnonzero(doubtful):
             weights = plan.weights(fits[i])
             found.put(int(i), (self.custom or self.from_rows)(weights), weights.divisor)
@@ -124,6 +136,9 @@ class Refitter:
         if self.scale or not columns.gain.all():
             for part in blocks(range(len(S)), 2 * p * p, 1):
                 S[part] *= columns.gain[part, :, None] * columns.gain[part, None]
+        whitens = self.least_squares and p >= _WHITENED_ORDER and columns.gain[:, :p].all()
+        if whitens and (W := whitening_of_stack(S[:, :p, :p], columns.loss)) is not None:
+            return columns.refits(fits, np.ones(W.shape[:2]), W, S[:, :p, p:])
         pairs = top_eigenpairs_of_stack(S[:, :p, :p], self.count + self.spare)
         return columns.refits(fits, *pairs, S[:, :p, p:])
 
@@ -135,8 +150,9 @@ class Refitter:
         *,
         guess: Array | None = None,
         rough: float = 0,
+        dense: bool = False,
     ) -> tuple[Refits, Flags]:
-        """The same without forming any product. Without centring the origin must be zero."""
+        """The same in lockstep or, if `dense`, by Gram matrices. Uncentred, the origin is zero."""
         p, sums, magnitude = self.X.shape[1], shared.sums(), shared.sums(squared=True)
         weight, sums, magnitude = np.maximum(sums[:, :1], 1e-100), sums[:, 1:], magnitude[:, 1:]
         origin, offset = np.broadcast_to(shared.origin, sums.shape), self.center * sums / weight
@@ -145,8 +161,11 @@ class Refitter:
         )
         trace = np.maximum(columns.sum_squares[:, :p].sum(axis=1, keepdims=True), 1e-280)
         tables = Tables(shared, offset, columns.gain[:, :p] / np.sqrt(trace), self.center)
-        values, vectors, good = tables.eigenpairs(self.count, guess, rough=rough)
         cross, k = np.empty((len(fits), p, sums.shape[1] - p)), self.count + self.spare
+        if dense:
+            (values, vectors), good = tables.dense_eigenpairs(k), np.ones(len(fits), bool)
+        else:
+            values, vectors, good = tables.eigenpairs(self.count, guess, rough=rough)
         for j in range(p, sums.shape[1]):
             target = slice(j, j + 1)
             cross[:, :, j - p] = tables.products_times(columns.gain[:, target] * trace**0.5, target)

@@ -5,6 +5,7 @@ do not cancel when the means are large.
 """
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.decompose import Decomposition
@@ -24,17 +25,21 @@ def long_run_scatter(terms: Array, lags: int) -> Array:
     >>> long_run_scatter(np.array([[1.0], [1.0], [-1.0], [2.0]]), 1)
     array([[5.]])
     """
-    S = terms.T @ terms
-    for lag in range(1, min(lags, len(terms) - 1) + 1):
-        across = (1 - lag / (lags + 1)) * (terms[lag:].T @ terms[:-lag])
-        S += across + across.T
-    return S
+    if not lags:
+        return terms.T @ terms
+    # Two rows that lie l apart share lags + 1 - l of the runs of lags + 1 rows.
+    n, running = len(terms), np.cumsum(terms, axis=0)
+    reach = min(lags, n - 1)
+    sums = np.concatenate([running, np.tile(running[-1], (reach, 1))])
+    sums[reach + 1 :] -= running[:-1]
+    return (sums.T @ sums + (lags - reach) * np.outer(running[-1], running[-1])) / (lags + 1)
 
 
 def robust_root(meat: Array, bread: Array) -> Array:
-    """The root of bread' meat bread."""
-    values, vectors = np.linalg.eigh(meat)
-    return (vectors * np.sqrt(np.maximum(values, 0))).T @ bread
+    """The root of bread' meat bread. Pivoting lets Cholesky's method take a singular meat."""
+    R, pivots, rank, _ = dpstrf(meat)
+    R[rank:] = 0
+    return np.triu(R) @ bread[pivots - 1]
 
 
 def bootstrap_roots(refitter: Refitter, plan: Recounted, whole: Decomposition) -> Array:

@@ -55,6 +55,7 @@ class WindowFitter:
     low_rank: bool  # whether many series get the low-rank fill
     spare: int = 0  # as in `Refitter`
     with_scores: bool = False
+    least_squares: bool = False  # as in `Refitter`
 
     def run(self, use: Callable[[Batch], T]) -> Iterator[T]:
         """`use` of each batch, in order. Batches do not depend on the number of threads."""
@@ -112,6 +113,9 @@ class WindowFitter:
             large = large and 12 * self.count <= min(self._sizes[fits.start], rows)
             if lockstep := bool(self._few[fits.start] and (large or self._joint[ahead].any())):
                 batch = next(windows.groups(fits[:together], len(self.X)))
+            elif p > max(rows, _STACKED_ORDER):
+                most = min(int((1 << 19) // max(rows**2, (self.count + 1) * p)) + 1, together)
+                batch = next(windows.groups(fits[:most], int(rows) + 1))
             else:
                 slow = self.universe.holed[ahead].sum() > _MOST_SLOW
                 batch = fits[: _MOST_SLOW if slow else size]
@@ -121,7 +125,9 @@ class WindowFitter:
         return found
 
     def _refitter(self, X: Array) -> Refitter:
-        return Refitter(X, self.Y, self.count, True, self.scale, spare=self.spare)
+        return Refitter(
+            X, self.Y, self.count, True, self.scale, None, self.spare, self.least_squares
+        )
 
     def _solve(self, fits: range, lockstep: bool) -> Batch:
         own, windows, p = slice(fits.start, fits.stop), self.windows, self.X.shape[1]
@@ -133,8 +139,11 @@ class WindowFitter:
         elif p <= max(windows.totals[0, own].max(), _STACKED_ORDER):
             stack = windows.stack(self._table, fits)
             found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
-        else:  # wide data must never become anything p x p
+        elif unfilled.all() or not 0 < self.count + self.spare <= span.stop - span.start:
             found, doubtful = self._blank(fits), np.ones(len(fits), bool)
+        else:  # wide data must never become anything p x p
+            shared = windows.shared(self._table[span], fits, None)[0]
+            found, doubtful = self._refitter(self.X).solve_shared(shared, fits, members, dense=True)
         if self.with_scores and scores is None:
             scores = found.scores(windows.shared(self._table[span], fits, None)[0], self.count)
         for i in np.flatnonzero(doubtful | unfilled):

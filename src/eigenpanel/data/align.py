@@ -16,7 +16,7 @@ def as_columns(values: object, name: str) -> tuple[Panel, bool]:
     """One or several series as a panel, and whether the input was one-dimensional."""
     if isinstance(values, pd.Series):
         return as_panel(values.to_frame(name if values.name is None else values.name), name), True
-    if nw.dependencies.is_into_dataframe(values):
+    if not isinstance(values, np.ndarray) and nw.dependencies.is_into_dataframe(values):
         return as_panel(values, name), False
     array = as_floats(values, name)
     return as_panel(array[:, None] if array.ndim == 1 else array, name), array.ndim == 1

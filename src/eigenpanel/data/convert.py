@@ -56,7 +56,7 @@ def as_panel(X: object, name: str = "X") -> Panel:
 
 
 def is_dask(X: object) -> bool:
-    return hasattr(X, "__dask_graph__")
+    return hasattr(type(X), "__dask_graph__")
 
 
 def as_floats(values: object, name: str) -> Floats:
@@ -158,8 +158,10 @@ def _from_narwhals(frame: nw.DataFrame[Any], name: str) -> Panel:
         if any(label in labels for label in stored):  # row labels, which pandas restores
             return _from_pandas(native.to_pandas(), name)
     # Translating a wide frame's whole schema takes longer than its fit, so each type goes once.
-    types = native.schema.types if frame.implementation.is_pyarrow() else list(native.dtypes)
-    kinds = {t: frame[label].dtype for t, label in dict(zip(types, labels, strict=True)).items()}
+    arrow = frame.implementation.is_pyarrow()
+    types = [t.id for t in native.schema.types] if arrow else list(map(type, native.dtypes))
+    examples = dict(zip(types, labels, strict=True))
+    kinds = {t: frame.get_column(label).dtype for t, label in examples.items()}
     odd = {t for t, kind in kinds.items() if not (kind.is_numeric() or kind == nw.Boolean)}
     index = None
     if odd:

@@ -145,13 +145,13 @@ class Fitted:
         """New data, with the columns in the order of the fit."""
         return matched_columns(as_panel(X), self.columns, self.n_columns, owner)
 
-    def project(self, panel: Panel, W: Floats) -> Floats:
-        """(X - mean) W, with any gaps filled."""
+    def project(self, panel: Panel, W: Floats, plus: Array | float = 0.0) -> Floats:
+        """(X - mean) W + plus, with any gaps filled."""
         if self.limits is None:
             with suppress(NotFiniteError):
-                return project(panel.values, self.scaling, W)
+                return project(panel.values, self.scaling, W, plus)
         with naming_bad_cells(panel, gaps=True):
-            return project(self.completed(panel), self.scaling, W)
+            return project(self.completed(panel), self.scaling, W, plus)
 
     def completed(self, panel: Panel, *, screen: bool = True) -> Floats:
         """A copy of the rows, with each gap filled from the observed cells of its own row."""

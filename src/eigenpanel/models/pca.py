@@ -1,7 +1,7 @@
 """Principal component analysis."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -459,4 +459,4 @@ def pca_of(fitted: Fitted) -> PCA:
     """The estimator that would have made this fit."""
     rule = fitted.choice and fitted.choice.rule
     wanted = rule if rule in RULES else len(fitted.spectrum.squares)
-    return PCA(wanted, **asdict(fitted.settings))._adopt(fitted)
+    return PCA(wanted, **vars(fitted.settings))._adopt(fitted)

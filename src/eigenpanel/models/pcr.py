@@ -1,7 +1,7 @@
 """Principal component regression, with least squares as its all-component case."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Any, Self
 
@@ -389,4 +389,4 @@ def regression_of(pcr: PCR) -> Regression:
 
 def pcr_of(state: Regression) -> PCR:
     """The estimator that would have made this fit."""
-    return PCR(state.count, **asdict(state.fitted.settings))._adopt(state)
+    return PCR(state.count, **vars(state.fitted.settings))._adopt(state)

@@ -88,9 +88,8 @@ class Regression:
 
     def predictions(self, panel: Panel) -> Floats:
         """mean(y) + (x - mean(x)) b, since intercept + x b cancels when the means are large."""
-        values = self.fitted.project(panel, self.slopes.T.astype(self.dtype, copy=False))
-        values += self.of_targets.mean
-        return values
+        slopes = self.slopes.T.astype(self.dtype, copy=False)
+        return self.fitted.project(panel, slopes, self.of_targets.mean)
 
     @cached_property
     def _possible_rank(self) -> int:

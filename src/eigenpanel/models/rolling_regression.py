@@ -1,6 +1,6 @@
 """Principal component regression through time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -82,8 +82,8 @@ def rolling_pcr(
     used = data.observed_rows & ~np.isnan(Y[:, 0])
     windows = data.windows(used, window, half_life, min_periods, step)
     fitter = data.fitter(windows, k := data.count(n_components, windows, 1), Y)
+    fitter = replace(fitter, least_squares=k == (p := len(data.columns)))
     found = np.concatenate(list(batches_of(fitter, window_regressions, progress)))
-    p = len(data.columns)
     how = "least squares on" if k == p else f"regression on {counted(k, 'component')} of"
     return RollingPCR(
         index=data.index[windows.stops - 1],

@@ -32,9 +32,9 @@ def infer(
     model: Regression, sample: Sample, method: str, lags: int | None, how: Resampling
 ) -> Inference:
     fitted = model.fitted
-    whole = decompose_as_fitted(
-        sample, fitted, min(sample.panel.shape), "inference", model.of_targets
-    )
+    complete = model.is_least_squares and method != "bootstrap"  # so that the fit has every term
+    count = 0 if complete else min(sample.panel.shape)
+    whole = decompose_as_fitted(sample, fitted, count, "inference", model.of_targets)
     scaling, total = fitted.scaling, fitted.weights.total
     (n, p), r, center = sample.panel.shape, fitted.spectrum.rank, int(fitted.settings.center)
     if (df := total - r - center) <= 0:
@@ -63,7 +63,7 @@ def infer(
     else:
         X, Y = sample.values, sample.targets
         assert Y is not None
-        Q = project(X, scaling, bread[:, 1:].T) + bread[:, 0]
+        Q = X[:0] if method == "classical" else project(X, scaling, bread[:, 1:].T, bread[:, 0])
         residuals = (Y - of_y.origin) - of_y.offset - project(X, scaling, slopes.T)
         w = np.ones(n) if sample.weights.values is None else sample.weights.values
     std = np.sqrt(np.einsum("i,iq->q", w, residuals**2) / df)
@@ -108,7 +108,7 @@ def infer(
         params,
         errors,
         *t_tests(params, errors, df, how.level),
-        least_squares=with_intercept(_all_slopes(whole)),
+        least_squares=with_intercept(slopes if complete else _all_slopes(whole)),
         component_std_errors=public(np.linalg.norm(on_scores, axis=1)),
         residual_std=np.asarray(public(std)),
         df_resid=df,
