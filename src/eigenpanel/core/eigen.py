@@ -33,7 +33,7 @@ def top_eigenpairs_of_stack(S: Array, count: int) -> tuple[Array, Array]:
     """
     b, order, _ = S.shape
     # Array operations across fewer matrices are so short that threads only queue to run them.
-    if b >= 192 and is_reducible(count, order):
+    if (b >= 192 or (b >= 32 and b * count >= 1500)) and is_reducible(count, order):
         return reduced_eigenpairs(S, count)
     if not is_few(count, order):
         values, vectors = np.linalg.eigh(S)

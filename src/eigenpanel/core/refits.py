@@ -17,6 +17,7 @@ from eigenpanel.core.arrays import Array, Flags, Matrix, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import top_eigenpairs_of_stack
 from eigenpanel.core.operators import Tables
+from eigenpanel.core.reduction import is_reducible
 from eigenpanel.core.refitted import Columns
 from eigenpanel.core.refitted import Refits as Refits
 from eigenpanel.core.scaling import is_varying
@@ -71,8 +72,13 @@ class Refitter:
         lockstep = len(plan) >= 32 and 0 < 20 * self.count <= n < p
 
         def of_part(part: range) -> list[T]:
-            cells = 4 * p if lockstep else p * p if n >= p else max(n * n // 8, self.count * p // 4)
-            batches = blocks(part, cells, 16 if lockstep else 1)
+            if lockstep:
+                batches = blocks(part, 4 * p, 16)
+            elif n < p:
+                batches = blocks(part, max(n * n // 8, self.count * p // 4), 1)
+            else:  # tridiagonal forms are best solved by the hundred
+                many = len(part) >= 128 and is_reducible(self.count, p)
+                batches = blocks(part, p * p, 300 if many else 1)
             return [use(self._solve(plan, range(s.start, s.stop), lockstep)) for s in batches]
 
         if self.custom is not None:

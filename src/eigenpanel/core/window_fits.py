@@ -29,6 +29,7 @@ FreshFit = Callable[[Array, Array | None, RowWeights, int], tuple[Decomposition,
 
 _JOINT_FILL_ABOVE = 50  # series, above which the default fill is the low-rank one
 _STACKED_ORDER = 100  # above this, few components come faster in lockstep
+_DENSE_ROWS = {False: 48, True: 96}  # by `scale`: shorter windows gain nothing from lockstep
 _MOST_STACKED = 2560
 _MOST_SLOW = 128  # windows to fill one by one in a batch, so that progress shows
 _WAVE = 16  # batches between two reports to the caller
@@ -101,7 +102,7 @@ class WindowFitter:
         windows, p, found = self.windows, self.X.shape[1], []
         cells = 1 << 21 if is_reducible(self.count + self.spare, p) else 1 << 18
         size = min(max(1, cells // p**2), _MOST_STACKED)
-        if len(windows) > size:  # an even number of equal batches
+        if len(windows) > size or len(windows) * p**3 > 1e7:  # an even number of equal batches
             size = ceil(len(windows) / (2 * ceil(len(windows) / (2 * size))))
         if self.with_scores:
             longest = int((windows.stops - windows.starts).max())
@@ -111,6 +112,7 @@ class WindowFitter:
             ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
             large = p > min(max(_STACKED_ORDER, 20 * self.count), 2 * rows)
             large = large and 12 * self.count <= min(self._sizes[fits.start], rows)
+            large = large and rows > _DENSE_ROWS[self.scale]
             if lockstep := bool(self._few[fits.start] and (large or self._joint[ahead].any())):
                 batch = next(windows.groups(fits[:together], len(self.X)))
             elif p > max(rows, _STACKED_ORDER):
