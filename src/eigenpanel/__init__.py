@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from eigenpanel.models.rolling_regression import rolling_pcr
     from eigenpanel.models.walk_forward import walk_forward
     from eigenpanel.report import plot
+    from eigenpanel.report.exports import write_tables
     from eigenpanel.report.page import write_report
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "select_components",
     "walk_forward",
     "write_report",
+    "write_tables",
 ]
 
 # Names load on first use, so `eigenpanel --help` does not wait for SciPy, nor a fit for matplotlib.
@@ -66,6 +68,7 @@ _HOMES = {
     "select_components": "models.count",
     "walk_forward": "models.walk_forward",
     "write_report": "report.page",
+    "write_tables": "report.exports",
 }
 
 if not TYPE_CHECKING:  # a visible __getattr__ would make type checkers accept any name

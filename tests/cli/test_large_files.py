@@ -211,7 +211,7 @@ def test_scores(scores):
 
 def test_scores_replace_no_input_and_leave_no_part(tmp_path):
     file = text(edited(PRICES, 200, lambda line: line + "x"))
-    assert "is an input" in run("pca", file, "--scores", file).stderr
+    assert "is the input file" in run("pca", file, "--scores", file).stderr
     assert ".parquet" in run("pca", file, "--scores", "out.txt").stderr
     assert run("pca", file, "--scores", "out.csv", fits=False).exit_code == 1
     assert [path.name for path in tmp_path.iterdir()] == [file]

@@ -16,6 +16,7 @@ from eigenpanel.cli.commands.pca import pca
 from eigenpanel.cli.commands.regress import regress
 from eigenpanel.cli.commands.risk import risk
 from eigenpanel.cli.commands.rolling import rolling
+from eigenpanel.cli.prose import say
 from eigenpanel.errors import InputError, printable
 from eigenpanel.names import __version__
 
@@ -29,6 +30,11 @@ Examples:
 For tab completion, add this to ~/.bashrc (or use zsh_source in ~/.zshrc):
   eval "$(_EIGENPANEL_COMPLETE=bash_source eigenpanel)"
 """
+
+
+class _Refusal(click.ClickException):
+    def show(self, file: object = None) -> None:
+        say(f"Error: {self.message}", err=True)
 
 
 class _Commands(click.Group):
@@ -46,15 +52,15 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Turn the library's errors and warnings into one line each on standard error."""
+        """Turn the library's errors and warnings into one message each on standard error."""
         with warnings.catch_warnings():
-            warnings.showwarning = lambda text, *_, **__: click.echo(f"Warning: {text}", err=True)
+            warnings.showwarning = lambda text, *_, **__: say(f"Warning: {text}", err=True)
             try:
                 return super().invoke(ctx)
             except InputError as error:
-                raise click.ClickException(printable(error)) from error
+                raise _Refusal(str(error)) from error
             except MemoryError as error:
-                raise click.ClickException("Out of memory. Use fewer rows or columns.") from error
+                raise _Refusal("Out of memory. Use fewer rows or columns.") from error
             except KeyboardInterrupt:
                 click.echo("Interrupted.", err=True)
                 ctx.exit(_INTERRUPTED)

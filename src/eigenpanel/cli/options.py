@@ -42,6 +42,12 @@ def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None
     ctx.meta[str(param.name)] = value
 
 
+def shows_rows() -> bool:
+    """Whether a page or an export was asked for, to which the rows would add."""
+    ctx = click.get_current_context()
+    return ctx.params["output"] is not None or ctx.meta["export"] is not None
+
+
 def together(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -125,7 +131,10 @@ scheduler = click.option(
 
 def scores(what: str) -> Decorator:
     return click.option(
-        "--scores", metavar="FILE", help=f"Write {what} to a .csv or .parquet file."
+        "--scores",
+        metavar="FILE",
+        type=click.Path(),
+        help=f"Write {what} to a .csv or .parquet file.",
     )
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 from eigenpanel.cli.as_json import json_value
 from eigenpanel.cli.files import check_output as check_output
 from eigenpanel.cli.files import write_files
+from eigenpanel.cli.prose import say
 from eigenpanel.cli.terminal import print_tables as print_tables
 from eigenpanel.data.notes import notes_of
-from eigenpanel.errors import printable
 from eigenpanel.report.tables import tables_of
 
 
@@ -31,7 +31,7 @@ def present(
 
 def notify(notices: Iterable[str]) -> None:
     for notice in notices:
-        click.echo(printable(notice), err=True)
+        say(notice, err=True)
 
 
 def print_result(result: Any, as_json: bool, **extra: object) -> None:

@@ -3,16 +3,17 @@
 import sys
 from collections.abc import Iterator
 from io import TextIOWrapper
+from typing import Literal
 
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 
-from eigenpanel.errors import printable
+from eigenpanel.cli.prose import WIDTH, say
 from eigenpanel.report.tables.text import TextTable
 
-_WIDTH = 80
 _GAP = 3  # between columns
 _LONGEST_CELL = 32  # longer ones are labels, and are folded
 
@@ -21,14 +22,13 @@ def print_tables(sentences: list[str], tables: list[TextTable]) -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a label may lie outside the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console(markup=False, emoji=False, highlight=False)  # labels are text, not markup
-    console.width = min(console.width, _WIDTH) if console.is_terminal else _WIDTH
-    piped = not console.is_terminal  # where a sentence stays on one line, for grep
+    console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
     for sentence in sentences:
-        console.print(printable(sentence), soft_wrap=piped)
+        say(sentence)
     for text in tables:
         console.print(f"\n{text.title}", style="bold")
         for i, block in enumerate(_blocks(text, console.width)):
-            console.print(*[""] * bool(i), block)
+            console.print(Padding(block, (min(i, 1), 0, 0, 0), expand=False))
         if text.footnote:
             console.print(f"{text.footnote} --export has everything.", style="dim")
 
@@ -39,7 +39,7 @@ def _blocks(text: TextTable, room: int) -> Iterator[Table]:
         min(max(map(cell_len, column)), _LONGEST_CELL)
         for column in zip(text.header, *text.rows, strict=True)
     ]
-    blocks, used = [[0]], widths[0]
+    blocks, used, words = [[0]], widths[0], text.word_columns
     for j, width in enumerate(widths[1:], start=1):
         if used + _GAP + width > room and len(blocks[-1]) > 1:
             blocks.append([0])
@@ -49,10 +49,10 @@ def _blocks(text: TextTable, room: int) -> Iterator[Table]:
     for columns in blocks:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for j in columns:
-            side = "right" if j else "left"
+            side: Literal["left", "right"] = "left" if j in words else "right"
             table.add_column(
                 text.header[j], justify=side, overflow="fold", max_width=widths[j] or 1
-            )  # type: ignore[arg-type]
+            )
         for row in text.rows:
             table.add_row(*(row[j] for j in columns))
         yield table

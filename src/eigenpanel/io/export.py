@@ -1,7 +1,6 @@
 """Named tables to a folder of CSV or Parquet files, or to one Excel workbook."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -11,21 +10,36 @@ from pyarrow import csv, parquet
 
 from eigenpanel.errors import InputError, label
 from eigenpanel.io.atomic import replacing
-from eigenpanel.io.export_workbook import write_workbook
+from eigenpanel.io.export_text import inert_table
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+NAMED_FORMATS = ".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".parquet", ".html", ".htm"
 
 
-def export_paths(tables: Mapping[str, pd.DataFrame], path: Path, form: str) -> list[Path]:
+def export_form(path: Path, asked: str | None) -> str:
+    """ "xlsx" for a workbook, and for a folder the form that was `asked` for or else "csv"."""
+    if path.suffix.lower() == ".xlsx" and asked is None:
+        return "xlsx"
+    if asked not in (None, "csv", "parquet"):
+        raise InputError(f"The format must be 'csv' or 'parquet', not {asked!r}.")
+    if not path.is_dir() and (path.suffix.lower() in NAMED_FORMATS or path.exists()):
+        raise InputError(
+            f"An export is several tables, so {path} is no name for it. Name a folder, for CSV or "
+            "Parquet files, or else a workbook such as tables.xlsx."
+        )
+    return asked or "csv"
+
+
+def export_paths(names: Iterable[str], path: Path, form: str) -> list[Path]:
     """The files that `export_tables` would write."""
-    return [path] if form == "xlsx" else [path / f"{name}.{form}" for name in tables]
+    return [path] if form == "xlsx" else [path / f"{name}.{form}" for name in names]
 
 
 def export_tables(tables: Mapping[str, pd.DataFrame], path: Path, form: str) -> None:
     """`form` is "csv", "parquet" or "xlsx". No file is replaced until all have been written."""
     flat = {name: _flat(table) for name, table in tables.items()}
     if form == "xlsx":
+        from eigenpanel.io.export_workbook import write_workbook  # which every command would load
+
         with replacing(path) as draft:
             write_workbook(flat, draft)
         return
@@ -47,7 +61,7 @@ def export_tables(tables: Mapping[str, pd.DataFrame], path: Path, form: str) -> 
 
 def _flat(table: pd.DataFrame) -> pa.Table:
     """The row labels become the first columns, under names that no series has."""
-    names = [str(name) for name in table.columns]
+    names = [_text(name) or "" for name in table.columns]
     columns = [column for _, column in table.items()]
     for level in reversed(range(table.index.nlevels)):
         labels = table.index.get_level_values(level)
@@ -60,6 +74,8 @@ def _flat(table: pd.DataFrame) -> pa.Table:
 
 
 def _array(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.StringDtype):
+        return pa.array(column, pa.string())
     if column.dtype.kind == "M":
         times = column.dropna()
         daily = column.dt.tz is None and (times == times.dt.normalize()).all()
@@ -76,21 +92,6 @@ def _text(cell: object) -> str | None:
 
 
 def _write_csv(table: pa.Table, path: Path) -> None:
-    columns = [
-        pa.array([text and inert(text) for text in column.to_pylist()], pa.string())
-        if pa.types.is_string(column.type)
-        else column
-        for column in table.columns
-    ]
     with path.open("wb") as file:
         file.write("\ufeff".encode())  # without it Excel takes UTF-8 for the local code page
-        csv.write_csv(pa.Table.from_arrays(columns, list(map(inert, table.column_names))), file)
-
-
-def inert(text: str) -> str:
-    """Text that a spreadsheet would run as a formula, even in quotes, gets an apostrophe.
-
-    >>> inert("=1+1"), inert("-5"), inert("a=b")
-    ("'=1+1", '-5', 'a=b')
-    """
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+        csv.write_csv(inert_table(table), file)

@@ -1,6 +1,6 @@
 """Write frames, one after another, as one CSV or Parquet file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,22 +11,7 @@ from pyarrow import csv as arrow_csv
 
 from eigenpanel.errors import InputError
 from eigenpanel.io.atomic import replacing
-from eigenpanel.io.folders import is_table_in, table_files
-
-
-def check_scores(path: str | None, sources: Sequence[str] = ()) -> None:
-    """Refuse, before any work, a file that cannot be written or would replace or join the data."""
-    if path is None:
-        return
-    target = Path(path).resolve()
-    if target.exists() and any(s != "-" and target.samefile(s) for s in table_files(sources)):
-        raise InputError(f"--scores {path} is an input file. Choose another name.")
-    if any(s != "-" and is_table_in(Path(s).resolve(), target) for s in sources):
-        raise InputError(f"--scores {path} would be read with its folder. Write it elsewhere.")
-    if Path(path).suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(f"--scores needs a name that ends in .csv or .parquet, unlike {path}.")
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {path}: its folder does not exist.")
+from eigenpanel.io.export_text import inert_table
 
 
 def write_scores(path: str, frames: Iterable[pd.DataFrame]) -> None:
@@ -57,4 +42,5 @@ def _table_of(frame: pd.DataFrame, as_text: bool) -> pa.Table:
     if not (as_text or pd.api.types.is_integer_dtype(labels)):  # so that it reads back as the index
         return pa.Table.from_pandas(frame.rename_axis(index=name, columns=None))
     columns = [pa.array(column) for _, column in frame.items()]
-    return pa.table([pa.array(labels), *columns], [str(name), *map(str, frame.columns)])
+    table = pa.table([pa.array(labels), *columns], [str(name), *map(str, frame.columns)])
+    return inert_table(table) if as_text else table

@@ -55,6 +55,10 @@ class Bootstrap(Result):
         }
         return pd.DataFrame(columns, component_labels(len(self.near_tie)))
 
+    def vectors(self) -> pd.DataFrame:
+        """The estimates alone, as `PCA.loadings` gives them."""
+        return pd.DataFrame(self.components.T, self._columns, component_labels(len(self.near_tie)))
+
     def loadings(self) -> pd.DataFrame:
         """Each unit-vector loading and its interval, by component and series."""
         labels = component_labels(len(self.near_tie)), self._columns.to_flat_index()

@@ -12,11 +12,12 @@ from eigenpanel.models.bootstrap import Bootstrap
 from eigenpanel.models.count import Count, select_components
 from eigenpanel.models.effort import affordable_draws, can_afford_every_rule
 from eigenpanel.models.fitted import Fitted, fitted_state
-from eigenpanel.models.meaning import driver_sentence, spoken
+from eigenpanel.models.meaning import driver_sentence, in_words, spoken
 from eigenpanel.models.outliers import Outliers
 from eigenpanel.models.pca import PCA, pca_of
 
 LEADING = 4  # the components that get a sentence, a figure and intervals
+_LOPSIDED = 3  # the largest standard deviation over the median one
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,15 @@ class Diagnosis:
         return None if self.data is None else self.pca.outliers(self.data)
 
     @property
+    def plane(self) -> tuple[PCA, pd.DataFrame | None] | None:
+        """A fit with at least two components, if need be one past those kept, and its scores."""
+        if self.pca.n_components_ > 1:
+            return self.pca, self.scores
+        if (longer := self.pca.extended()).n_components_ < 2:
+            return None
+        return longer, None if self.data is None else longer.scores(self.data)
+
+    @property
     def intervals(self) -> Bootstrap | None:
         return self._bootstrap if isinstance(self._bootstrap, Bootstrap) else None
 
@@ -46,21 +56,30 @@ class Diagnosis:
     def interval_sentence(self) -> str:
         """Where the intervals come from, or why there are none."""
         if isinstance(found := self._bootstrap, Bootstrap):
-            return found.findings()[0]
+            known = " They take the filled cells as known, so are too narrow for series with many."
+            return f"The lines are {found.findings()[0]}{known * self._keeps_fill}"
         return f"Intervals are left out{found}"
+
+    @property
+    def _keeps_fill(self) -> bool:
+        """Filling the gaps of every draw again can be what makes a bootstrap slow."""
+        return self._fitted.fill_rank is not None and not affordable_draws(self._fitted)
 
     @cached_property
     def _bootstrap(self) -> Bootstrap | str:
-        pca, fitted = self.pca, self._fitted
-        if self.data is None or not pca.n_components_:
+        pca, fitted, data = self.pca, self._fitted, self.data
+        if data is None or not pca.n_components_:
             return ", because no data were given."
+        if self._keeps_fill:
+            unscreened = replace(fitted.settings, screen=None)
+            fitted = replace(fitted, filled=None, limits=None, settings=unscreened)
         if not (draws := affordable_draws(fitted)) or (pca.rotation and pca.n_components_ > 12):
             return ", because a bootstrap of these data is slow. PCA.bootstrap gives them."
         if not pca.rotation and pca.n_components_ > LEADING:
-            fewer = replace(fitted, spectrum=fitted.spectrum.leading(LEADING), choice=None)
-            pca = pca_of(fewer).set_params(half_life=pca.half_life)
+            fitted = replace(fitted, spectrum=fitted.spectrum.leading(LEADING), choice=None)
+        refit = pca_of(fitted).set_params(half_life=pca.half_life, rotation=pca.rotation)
         try:
-            return pca.bootstrap(self.data, draws=draws)
+            return refit.bootstrap(pca.impute(data) if self._keeps_fill else data, draws=draws)
         except InputError as error:
             return f": {error}"
 
@@ -86,7 +105,13 @@ class Diagnosis:
             count if same and np.isclose(count._fitted.weights.total, ours.weights.total) else None
         )
 
-    def count_sentences(self) -> list[str]:
+    def with_findings(self, own: list[str]) -> list[str]:
+        """The fit's `own` findings, then how sure they are and what the components mean."""
+        count, meanings = self._count_sentences(), self._component_sentences()
+        series = self._series_sentences() + self._scale_sentences()
+        return [*own, *count, *meanings, *series, *self._outlier_sentences()]
+
+    def _count_sentences(self) -> list[str]:
         """How sure the number of components is."""
         k, spectrum, found = self.pca.n_components_, self._fitted.with_extension.spectrum, []
         shares = spectrum.squares / spectrum.total
@@ -111,7 +136,7 @@ class Diagnosis:
             found.append(f"The {rules} {spread}{agreement * (low < high)}.")
         return [" ".join(found)] * bool(found)
 
-    def component_sentences(self) -> list[str]:
+    def _component_sentences(self) -> list[str]:
         """What each of the first components explains, and which series drive it."""
         found, loadings, intervals = [], self.pca.loadings(), self.intervals
         for i, share in enumerate(self.pca.explained_variance_ratio_[:LEADING]):
@@ -127,7 +152,7 @@ class Diagnosis:
             found.append(f"{loadings.columns[i]} explains {share:.1%}{reach}. {drivers}{tie}")
         return found
 
-    def series_sentences(self) -> list[str]:
+    def _series_sentences(self) -> list[str]:
         shares = self.pca.series_shares().dropna().sort_values(kind="stable")
         if len(shares) < 3 or not self._fitted.spectrum.remainder:
             return []
@@ -137,10 +162,20 @@ class Diagnosis:
             f"{shares.iloc[-1]:.0%} of {spoken(shares.index[-1:])}."
         ]
 
-    def outlier_sentences(self) -> list[str]:
+    def _scale_sentences(self) -> list[str]:
+        deviations = pd.Series(self._fitted.scaling.sum_squares**0.5, self._fitted.column_labels)
+        if not 0 < _LOPSIDED * deviations.median() < deviations.max():
+            return []
+        return [
+            f"The series are not scaled, so the most variable weigh most: "
+            f"{spoken(deviations.index[[deviations.argmax()]])} varies "
+            f"{deviations.max() / deviations.median():,.1f} times as much as the median one."
+        ]
+
+    def _outlier_sentences(self) -> list[str]:
         if self.outliers is None or (worst := self.outliers.worst(3)).empty:
             return []
         dated = isinstance(worst.index, pd.DatetimeIndex | pd.PeriodIndex)
-        names = ", ".join(map(label, worst.index))
+        names = in_words(list(map(label, worst.index)))
         verb = "s are" if len(worst) > 1 else " is"
         return [f"The most unusual {'date' if dated else 'row'}{verb} {names}."]

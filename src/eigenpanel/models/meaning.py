@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.errors import listing
+from eigenpanel.models.inference import Inference
 from eigenpanel.models.pcr import PCR, regression_of
+from eigenpanel.models.regression import Regression
 
 _NAMED = 3
 _MINOR = 0.3  # of the largest loading: a series below it is not named as a driver
@@ -17,7 +19,11 @@ def spoken(labels: pd.Index) -> str:
     >>> spoken(pd.Index(["a", "b", "c"]))
     "'a', 'b' and 'c'"
     """
-    return " and ".join(filter(None, [listing(labels[:-1], len(labels)), listing(labels[-1:])]))
+    return in_words([listing([name]) for name in labels])
+
+
+def in_words(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def driver_sentence(loadings: pd.Series) -> str:
@@ -39,13 +45,24 @@ def driver_sentence(loadings: pd.Series) -> str:
     return f"It moves {'all' if along == 1 else 'nearly all'} the series one way, led by {leaders}."
 
 
-def slope_sentences(pcr: PCR) -> list[str]:
+def effects_of(result: PCR | Inference, target: int = 0) -> pd.DataFrame:
+    """Each slope times its series' standard deviation, and the interval of that if one is known."""
+    state = _state(result)
+    columns, p = {"effect": state.slopes[target]}, state.fitted.n_columns
+    if isinstance(result, Inference):
+        ends = result.conf_int.reshape(len(state.slopes), -1, 2)[target, -p:]
+        columns |= {"low": ends[:, 0], "high": ends[:, 1]}
+    return pd.DataFrame(columns, state.fitted.column_labels).mul(state.deviations, axis=0)
+
+
+def slope_sentences(result: PCR | Inference) -> list[str]:
     """The slopes that matter most to the first target."""
-    state = regression_of(pcr)
-    effects = pd.Series(state.slopes[0] * state.deviations, state.fitted.column_labels)
+    effects = effects_of(result)["effect"]
     largest = effects[effects != 0].sort_values(key=abs, ascending=False, kind="stable")[:_NAMED]
-    parts = ", ".join(f"{listing([name])} ({effect:+.3g})" for name, effect in largest.items())
-    target = listing(state.target_labels[:1])
-    return [f"Per standard deviation, the series that move {target} most are {parts}."] * bool(
-        parts
-    )
+    parts = in_words([f"{listing([name])} ({effect:+.3g})" for name, effect in largest.items()])
+    target = listing(_state(result).target_labels[:1])
+    return [f"Per standard deviation, the largest slopes of {target} are on {parts}."] * bool(parts)
+
+
+def _state(result: PCR | Inference) -> Regression:
+    return result.model if isinstance(result, Inference) else regression_of(result)

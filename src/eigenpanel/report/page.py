@@ -3,13 +3,16 @@
 import os
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eigenpanel.data.notes import notes_of
-from eigenpanel.errors import InputError, printable
+from eigenpanel.errors import label, printable
 from eigenpanel.io.atomic import write_text
 from eigenpanel.names import __version__
+from eigenpanel.report.drawing import Image, image_of
 from eigenpanel.report.sections import PAGES
+from eigenpanel.report.sections.parts import Section
+from eigenpanel.report.subject import Subject
 
 
 def write_report(
@@ -18,27 +21,45 @@ def write_report(
     data: object = None,
     target: object = None,
     *,
+    about: str | None = None,
     command: str | None = None,
 ) -> None:
     """Write a page on a fitted model or another result. It needs no network and runs no script.
 
-    Models keep no rows, so scores are drawn only if `data`, the X of the fit, is given. For a
-    `PCR`, `target` adds what needs y as well.
+    Models keep no rows, so scores, intervals and unusual rows are shown only if `data`, the X of
+    the fit, is given. For a `PCR`, `target` adds what needs y as well. `about` names the data
+    under the heading, and `command` is quoted as the way to reproduce the page.
     """
-    if not (pages := [page for kind, page in PAGES.items() if isinstance(result, kind)]):
-        kinds = ", ".join(kind.__name__ for kind in PAGES)
-        raise InputError(f"A report is written for one of {kinds}, not {type(result).__name__}.")
-    title, sections_of = pages[0]
-    rows = None if getattr(data, "empty", False) else data  # a streamed file leaves only its notes
+    write_text(path, page_of(Subject(result, data, target, command), about))
+
+
+def page_of(subject: Subject, about: str | None) -> str:
+    page = subject.made_by(PAGES)
     templates = Environment(
-        loader=PackageLoader("eigenpanel.report"), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader("eigenpanel.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
     )
-    page = templates.get_template("page.html").render(
-        title=title,
-        findings=result.findings(),
-        sections=sections_of(result, rows, target),
-        notes=[printable(note) for note in notes_of(data)],
-        command=command,
+    return templates.get_template("page.html").render(
+        page=page,
+        about=list(map(printable, filter(None, [about, _span(subject.rows)]))),
+        findings=list(map(printable, subject.findings)),
+        sections=[(section, _images(section)) for section in page.sections],
+        steps=list(map(printable, subject.steps)),
+        recipe=subject.recipe,
         version=__version__,
     )
-    write_text(path, page)
+
+
+def _images(section: Section) -> list[Image]:
+    """A narrow chart with none to stand beside takes the whole width."""
+    narrow = [chart for chart in section.charts if not chart.wide]
+    alone = narrow[0] if len(narrow) == 1 else None
+    return [image_of(chart, wide=chart.wide or chart is alone) for chart in section.charts]
+
+
+def _span(rows: object) -> str | None:
+    if isinstance(rows, pd.DataFrame) and isinstance(rows.index, pd.DatetimeIndex | pd.PeriodIndex):
+        return f"{label(rows.index.min())} to {label(rows.index.max())}"
+    return None

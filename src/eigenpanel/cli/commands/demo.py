@@ -17,6 +17,7 @@ def demo(as_json: bool, output: str | None) -> None:
     from eigenpanel.report.tables.text import TextTable
 
     check_output(output)
+    click.get_current_context().meta["about"] = "A simulated market"
     returns, factors = simulated_market()
     count = factors.shape[1]
     about = f"simulated daily returns of {returns.shape[1]} stocks, driven by {count} known factors"

@@ -11,7 +11,7 @@ from eigenpanel.cli import options
 @options.reading
 @options.output
 def inspect(as_json: bool, output: str | None, **source: Any) -> None:
-    """Show what is read, skipped and assumed, without fitting anything."""
+    """What is read, skipped and assumed, with nothing fitted."""
     from eigenpanel.cli.files import write_files
     from eigenpanel.cli.loading import read
     from eigenpanel.cli.output import check_output, notify, print_result

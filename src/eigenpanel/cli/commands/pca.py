@@ -41,12 +41,11 @@ def pca(
     """Principal components of the series in one or more files."""
     from eigenpanel.cli.routes import Route
 
-    with Route(source, scheduler, prefers_whole=output is not None) as route:
+    with Route(source, scheduler, prefers_whole=options.shows_rows()) as route:
         from eigenpanel.cli.loading import Loaded, usable_rows
         from eigenpanel.cli.output import check_output, present
         from eigenpanel.cli.passes import Passes
-        from eigenpanel.data.notes import noted
-        from eigenpanel.io.scores import check_scores, write_scores
+        from eigenpanel.io.scores import write_scores
         from eigenpanel.models.pca import PCA
 
         def fit(data: Loaded | Passes) -> PCA:
@@ -57,10 +56,8 @@ def pca(
             return model.fit(data.frame) if isinstance(data, Loaded) else model.fit_chunks(data)
 
         check_output(output, route.paths)
-        check_scores(scores, source["files"])
         data, model = route.run(fit)
         if scores is not None:
             frames = [data.frame] if isinstance(data, Loaded) else data.chunks("Scoring")
             write_scores(scores, (model.scores(X) for X in usable_rows(frames, missing)))
-            noted(data.frame, f"Wrote {scores}.")
     present(model, data.frame, None, as_json, output)

@@ -78,11 +78,10 @@ def regress(
 
     from_sums = errors in ("none", "classical") or (errors == "auto" and n_components is None)
     source["by_default"] = "none"
-    with Route(source, scheduler, prefers_whole=output is not None or not from_sums) as route:
+    with Route(source, scheduler, prefers_whole=options.shows_rows() or not from_sums) as route:
         from eigenpanel.cli.output import check_output, present
         from eigenpanel.cli.regressing import Regressed, regressed
-        from eigenpanel.data.notes import noted
-        from eigenpanel.io.scores import check_scores, write_scores
+        from eigenpanel.io.scores import write_scores
         from eigenpanel.models.pcr import PCR
 
         def fit(data: Any) -> Regressed:
@@ -93,9 +92,7 @@ def regress(
             return regressed(model, data, lag, errors)
 
         check_output(output, route.paths)
-        check_scores(scores, source["files"])
         _, found = route.run(fit)
         if scores is not None:
             write_scores(scores, found.fitted_values())
-            noted(found.X, f"Wrote {scores}.")
     present(found.result, found.X, found.y, as_json, output)

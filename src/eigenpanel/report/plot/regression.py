@@ -3,48 +3,66 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from eigenpanel.errors import InputError
+from eigenpanel.models.inference import Inference
+from eigenpanel.models.meaning import effects_of
+from eigenpanel.models.options import whole_number
 from eigenpanel.models.pcr import PCR, regression_of
+from eigenpanel.report.plot.marks import draw_by_row, draw_cloud, draw_largest
 from eigenpanel.report.plot.style import (
     COLOURS,
     GREY,
-    MOST_POINTS,
-    PLAIN,
+    INK,
     axes,
     colour,
-    draw_by_row,
+    expected,
+    in_percent,
     legend_above,
-    shortened,
+    short_names,
+    zero_line,
 )
 
 _MOST_LINES = 200
+_MOST_STEPS = 200  # along each of those
+
+
+def slopes(
+    result: PCR | Inference, ax: Axes | None = None, *, target: int = 0, count: int = 16
+) -> Axes:
+    """The `count` largest slopes per standard deviation, with the intervals of an inference."""
+    table = effects_of(result if isinstance(result, Inference) else expected(result, PCR), target)
+    ends = table[["low", "high"]].to_numpy() if "low" in table else None
+    effects = table["effect"].rename("Slope per standard deviation")
+    return draw_largest(ax, effects, whole_number("count", count, 1), COLOURS[0], ends)
 
 
 def fit(result: PCR, X: object, y: object, ax: Axes | None = None) -> Axes:
     """The target against its fitted value, for at most a few thousand evenly spaced rows."""
-    actual, fitted = result.outcomes(X, y)
-    ax, step = axes(ax), 1 + len(actual) // MOST_POINTS
-    ax.plot(fitted[::step], actual[::step], ".", markersize=4, alpha=0.6)
-    ax.axline((fitted.mean(), fitted.mean()), slope=1, color="black", linewidth=0.6)
-    ax.set(xlabel="Fitted" if step == 1 else f"Fitted (one row in {step})", ylabel="Actual")
+    actual, fitted = (v.reshape(len(v), -1) for v in expected(result, PCR).outcomes(X, y))
+    ax, middle, which = axes(ax), fitted.mean(), ""
+    for j in range(actual.shape[1]):
+        which = draw_cloud(ax, fitted[:, j], actual[:, j], colour(j + 1))
+    ax.axline((middle, middle), slope=1, color=INK, linewidth=0.6)
+    ax.xaxis.set_major_locator(MaxNLocator(6))
+    ax.set(xlabel=f"Fitted{which}", ylabel="Actual")
     return ax
 
 
 def residuals(result: PCR, X: object, y: object, ax: Axes | None = None) -> Axes:
     """The residual of each row: through time if the rows have dates."""
-    ax = axes(ax)
-    for i, (_, series) in enumerate(pd.DataFrame(result.residuals(X, y)).items(), start=1):
-        draw_by_row(ax, series, color=colour(i))
-    ax.axhline(0, color="black", linewidth=0.6)
+    table, ax = pd.DataFrame(expected(result, PCR).residuals(X, y)), axes(ax)
+    for i, (_, series) in enumerate(table.items(), start=1):
+        draw_by_row(ax, series, colour(i))
+    zero_line(ax)
     ax.set_ylabel("Residual")
     return ax
 
 
 def cv_error(result: PCR, ax: Axes | None = None, *, target: int = 0) -> Axes:
     """The held-out error against the count, with one standard error of its excess over the best."""
-    if (validation := regression_of(result).validation) is None:
+    if (validation := regression_of(expected(result, PCR)).validation) is None:
         raise InputError("This model was not cross-validated. Fit it with n_components='cv'.")
     errors, spread = validation.errors[:, target], validation.standard_errors[:, target]
     ax, counts = axes(ax), np.arange(len(errors))
@@ -60,43 +78,41 @@ def cv_error(result: PCR, ax: Axes | None = None, *, target: int = 0) -> Axes:
 
 def coefficient_path(result: PCR, ax: Axes | None = None, *, target: int = 0) -> Axes:
     """Each slope, per standard deviation of its series, as components are added."""
-    state, longer = regression_of(result), result.extended()
-    scaling, names = state.fitted.scaling, state.fitted.column_labels
-    deviations = np.sqrt(scaling.sum_squares / state.fitted.weights.divisor) * scaling.scale
-    path = (
-        longer.coef_path_.reshape(longer.n_components_ + 1, -1, len(names))[:, target] * deviations
-    )
+    state, longer = regression_of(expected(result, PCR)), result.extended()
+    names, counts = state.fitted.column_labels, np.arange(longer.n_components_ + 1)
+    path = longer.coef_path_.reshape(len(counts), -1, len(names))[:, target] * state.deviations
     ax, largest = axes(ax), np.argsort(-np.abs(path[state.count or -1]), kind="stable")
-    ax.plot(path[:, largest[:_MOST_LINES]], color=GREY, linewidth=0.6)
-    for j, tint in zip(largest, COLOURS, strict=False):
-        ax.plot(path[:, j], color=tint, label=f" {shortened(names[j])}")
+    steps = counts[:: 1 + len(counts) // _MOST_STEPS]
+    ax.plot(steps, path[steps][:, largest[:_MOST_LINES]], color=GREY, linewidth=0.6)
+    named = largest[: len(COLOURS)]
+    for j, tint, name in zip(named, COLOURS, short_names(names[named]), strict=False):
+        ax.plot(path[:, j], color=tint, label=f" {name}")  # a legend skips names that start with _
     ax.set_ylabel("Slope per standard deviation")
-    _by_count(ax, state.count)
-    for text in ax.get_legend().get_texts():  # type: ignore[union-attr]
-        text.set(fontsize=8, **PLAIN)
-    return ax
+    return _by_count(
+        ax, state.count, columns=2 if max(map(len, short_names(names[named]))) > 9 else 3
+    )
 
 
 def shares(result: PCR, ax: Axes | None = None, *, target: int = 0, count: int = 15) -> Axes:
     """Each component's share of the variance of X, beside its share of y's."""
-    longer = result.extended()
+    longer = expected(result, PCR).extended()
     of_x = longer.pca_.explained_variance_ratio_[:count]
     of_y = np.diff(regression_of(longer).r2_path[:, target])[:count]
     ax, x = axes(ax), np.arange(1, len(of_x) + 1)
-    ax.bar(x - 0.2, of_x, 0.4, color=GREY, label="Of X")
-    ax.bar(x + 0.2, of_y, 0.4, color=COLOURS[0], label="Of y")
+    ax.bar(x - 0.2, of_x, 0.4, color=GREY, label="Of the series")
+    ax.bar(x + 0.2, of_y, 0.4, color=COLOURS[0], label="Of the target")
     if result.n_components_ < len(x):
-        ax.axvline(result.n_components_ + 0.5, color="black", ls=":", label="End of those kept")
+        ax.axvline(result.n_components_ + 0.5, color=INK, ls=":", label="Last kept")
     ax.set_xticks(x)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(ax.yaxis)
     ax.set(xlabel="Component", ylabel="Share of variance")
     legend_above(ax)
     return ax
 
 
-def _by_count(ax: Axes, chosen: int) -> Axes:
-    ax.axvline(chosen, color="black", linestyle=":", label=f"Kept: {chosen}")
+def _by_count(ax: Axes, chosen: int, columns: int = 1) -> Axes:
+    ax.axvline(chosen, color=INK, linestyle=":", label=f"Kept: {chosen}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_xlabel("Components")
-    legend_above(ax)
+    legend_above(ax, columns)
     return ax

@@ -1,20 +1,34 @@
-"""What the figures share: colours, axes, labels that stay text, and long series made light."""
+"""What the figures share: colours, axes, and labels that stay text."""
 
-from typing import Any
+from collections.abc import Iterable
+from functools import cache
+from os.path import commonprefix
+from typing import Any, TypeVar
 
-import numpy as np
-import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import MaxNLocator
+from matplotlib.font_manager import get_font_names
 
-from eigenpanel.errors import printable
+from eigenpanel.errors import InputError, label
+
+T = TypeVar("T")
 
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7"  # Okabe and Ito's, for colour-blind readers
 GREY = "#B4B9BF"
 PALE = "#BBD7EA"
-MOST_POINTS = 3000
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # for the user's own text
+INK = "#3B424A"
+
+# matplotlib's own font has no Japanese, Chinese or Korean.
+_EAST_ASIAN = (
+    *("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Microsoft YaHei", "Malgun Gothic"),
+    *("Arial Unicode MS", "Droid Sans Fallback"),
+)
+
+
+def expected(result: object, kind: type[T]) -> T:
+    if not isinstance(result, kind):
+        raise InputError(f"Expected a {kind.__name__}, not {type(result).__name__}.")
+    return result
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -30,37 +44,51 @@ def colour(component: int) -> str:
     return COLOURS[(component - 1) % len(COLOURS)]
 
 
-def legend_above(ax: Axes) -> None:
-    ax.legend(frameon=False, ncols=5, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+def zero_line(ax: Axes) -> None:
+    ax.axhline(0, color=INK, linewidth=0.6)
 
 
-def shortened(label: object) -> str:
-    text = printable(label)
-    return text if len(text) <= 18 else f"{text[:8]}…{text[-9:]}"
+def in_percent(axis: Any) -> None:
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 8):zg}%".replace("-", "\N{MINUS SIGN}"))
 
 
-def draw_by_row(ax: Axes, series: pd.Series, **style: Any) -> None:
-    """A line through time if the rows have dates, and otherwise a point for each row."""
-    if isinstance(series.index, pd.PeriodIndex):
-        series = series.to_timestamp()
-    if isinstance(series.index, pd.DatetimeIndex):
-        series = series.sort_index()
-        x, y = thinned(series.index.tz_localize(None).to_numpy(), series.to_numpy())
-        ax.plot(x, y, **{"linewidth": 0.6, **style})
-        locator = AutoDateLocator()  # type: ignore[no-untyped-call]
-        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    else:
-        x, y = thinned(np.arange(1, len(series) + 1), series.to_numpy())
-        ax.plot(x, y, ".", markersize=4 if len(x) < 500 else 2, **style)
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-        ax.set_xlabel("Row")
-    ax.margins(x=0.01)
+def legend_above(ax: Axes, columns: int = 4) -> None:
+    spacing: dict[str, Any] = {"borderaxespad": 0, "columnspacing": 1.2, "handlelength": 1.4}
+    legend = ax.legend(
+        frameon=False, ncols=columns, loc="lower right", bbox_to_anchor=(1, 1), **spacing
+    )
+    for text in legend.get_texts():
+        text.set(**plain())
 
 
-def thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of a long series, each stretch's lowest and highest point: all that a figure can show."""
-    if len(y) <= MOST_POINTS:
-        return x, y
-    stretches = np.array_split(np.arange(len(y)), MOST_POINTS // 2)
-    kept = np.unique([(rows[y[rows].argmin()], rows[y[rows].argmax()]) for rows in stretches])
-    return x[kept], y[kept]
+def plain() -> dict[str, Any]:
+    """The properties of the user's own text: no mathematics, and any script that is installed."""
+    family = [*rcParams["font.family"], *_installed_east_asian()]
+    return {"parse_math": False, "usetex": False, "fontfamily": family}
+
+
+@cache
+def _installed_east_asian() -> list[str]:
+    installed = set(get_font_names())
+    return [name for name in _EAST_ASIAN if name in installed][:1]
+
+
+def shortened(name: object) -> str:
+    text = label(name)
+    most = 18 if text.isascii() else 12  # other scripts may be twice as wide
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def short_names(labels: Iterable[object]) -> list[str]:
+    """Long names often share their start and their end, which then tell nothing apart.
+
+    >>> short_names([f"Market yield at {years} years, constant maturity" for years in (2, 10)])
+    ['…2…', '…10…']
+    """
+    texts = [label(name) for name in labels]
+    if len(set(names := [shortened(text) for text in texts])) >= len(set(texts)):
+        return names
+    start = len(commonprefix(texts))  # noqa: RUF071
+    end = len(commonprefix([text[start:][::-1] for text in texts]))  # noqa: RUF071
+    cores = (text[start : len(text) - end] for text in texts)
+    return [f"{'…' * bool(start)}{shortened(core)}{'…' * bool(end)}" for core in cores]

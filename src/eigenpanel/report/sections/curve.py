@@ -1,56 +1,80 @@
 """The pages of a yield curve and of a book's risk on it."""
 
+from functools import partial
+
 import pandas as pd
 
 from eigenpanel.models.curve import Curve
 from eigenpanel.models.curve_risk import CurveRisk
 from eigenpanel.models.reviews import CurveReview
 from eigenpanel.report import plot
-from eigenpanel.report.plot.pca import draw_scores
-from eigenpanel.report.sections.section import Section, svg
+from eigenpanel.report.sections.parts import Chart, Page, Section, all_extremes, extremes
+from eigenpanel.report.sections.pca import scores_chart
 from eigenpanel.report.tables.curve import (
     book_table,
+    dv01_table,
     fly_table,
     rich_cheap_table,
     share_table,
     shock_table,
 )
+from eigenpanel.report.tables.text import percent
+
+_TITLE = "Yield curve components"
 
 
-def curve_review_sections(review: CurveReview, data: object, target: object) -> list[Section]:
-    sections = _curve_sections(review._curve, review.rich_cheap)
+def review_page(review: CurveReview, data: object, target: object) -> Page:
+    curve = review._curve
+    key_figures, asked = _shares(curve), []
+    if review.risk is not None:
+        key_figures["The book's volatility a period"] = f"{review.risk.volatility:,.6g}"
+        asked.append(_book(review.risk))
+    if review.hedge is not None:
+        key_figures["Once hedged"] = f"{review.hedged_volatility:,.6g}"
+        text = f"Adding these DV01s cancels {', '.join(curve.names[: len(review.hedge)])}."
+        asked.append(Section("Hedge", text, tables=[dv01_table(review.hedge)]))
     if review.hedge_weights is not None:
-        names = " and ".join(review._curve.names[: len(review.hedge_weights) - 1])
+        names = " and ".join(curve.names[: len(review.hedge_weights) - 1])
         text = f"DV01s in these proportions have no exposure to {names}."
-        sections.append(
-            Section("Factor-neutral weights", text, table=fly_table(review.hedge_weights))
-        )
-    return sections + ([] if review.risk is None else book_sections(review.risk, data, target))
+        asked.append(Section("Factor-neutral weights", text, (), [fly_table(review.hedge_weights)]))
+    return Page(_TITLE, key_figures, asked + _curve_sections(curve, review.rich_cheap))
 
 
-def curve_sections(curve: Curve, data: object, target: object) -> list[Section]:
-    return _curve_sections(curve, curve.rich_cheap())
+def curve_page(curve: Curve, data: object, target: object) -> Page:
+    return Page(_TITLE, _shares(curve), _curve_sections(curve, curve.rich_cheap()))
 
 
-def book_sections(risk: CurveRisk, data: object, target: object) -> list[Section]:
+def book_page(risk: CurveRisk, data: object, target: object) -> Page:
+    key_figures = {
+        "Volatility a period": f"{risk.volatility:,.6g}",
+        "Volatility a year": f"{risk.annual_volatility:,.2f}",
+    }
+    return Page("Curve risk", key_figures, [_book(risk)])
+
+
+def _shares(curve: Curve) -> dict[str, str]:
+    shares = curve.variance_table()["share"][:3]
+    return {f"Share of {name}": percent(share) for name, share in shares.items()}
+
+
+def _book(risk: CurveRisk) -> Section:
     text = "A positive DV01 gains when its yield falls. The contributions sum to the volatility."
-    return [Section("Risk of the book", text, table=book_table(risk))]
+    return Section("Risk of the book", text, tables=[book_table(risk)])
 
 
 def _curve_sections(curve: Curve, latest: pd.DataFrame) -> list[Section]:
-    paths = curve.scores().cumsum()
+    shocks = pd.concat([curve.shock(name) for name in curve.names[:3]], axis=1)
     sections = [
         Section(
             "Shapes",
             "How each yield moves, in basis points, when a component moves one standard deviation.",
-            svg(1, 3.2, lambda ax, _: plot.curve_shapes(curve, ax)),
-            shock_table(curve),
+            [Chart(all_extremes(shocks), [partial(plot.curve_shapes, curve)])],
+            [share_table(curve), shock_table(curve)],
         ),
         Section(
             "Components through time",
             "The running sum of each component's moves about their mean, in basis points.",
-            svg(min(paths.shape[1], 3), 1.3, lambda ax, i: draw_scores(paths, ax, i)),
-            share_table(curve),
+            [scores_chart(curve.scores().cumsum())],
         ),
     ]
     if latest["residual"].notna().any():
@@ -58,6 +82,7 @@ def _curve_sections(curve: Curve, latest: pd.DataFrame) -> list[Section]:
             "Each yield in the last row, less its fit on the components, in basis points. A yield "
             "above its fit is cheap. The verdict needs a z-score beyond 2."
         )
-        figure = svg(1, 2.2, lambda ax, _: plot.rich_cheap(curve, ax))
-        sections.append(Section("Rich and cheap", text, figure, rich_cheap_table(latest)))
+        alt = extremes(latest["residual"].rename("The residual"))
+        chart = Chart(alt, [partial(plot.rich_cheap, curve)], 2.0)
+        sections.append(Section("Rich and cheap", text, [chart], [rich_cheap_table(latest)]))
     return sections

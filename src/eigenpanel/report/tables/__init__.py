@@ -17,15 +17,15 @@ from eigenpanel.report.tables.curve import curve_review_tables
 from eigenpanel.report.tables.forecast import forecast_tables, forecasts_tables
 from eigenpanel.report.tables.inspection import inspection_tables
 from eigenpanel.report.tables.pca import pca_tables
-from eigenpanel.report.tables.regression import inference_tables, pcr_tables
+from eigenpanel.report.tables.regression import regression_tables
 from eigenpanel.report.tables.risk import risk_review_tables
 from eigenpanel.report.tables.rolling import rolling_regression_tables, rolling_tables
 from eigenpanel.report.tables.text import TextTable
 
 _TABLES: dict[type, Callable[[Any], list[TextTable]]] = {
     PCA: pca_tables,
-    PCR: pcr_tables,
-    Inference: inference_tables,
+    PCR: regression_tables,
+    Inference: regression_tables,
     RiskReview: risk_review_tables,
     CurveReview: curve_review_tables,
     Count: count_tables,

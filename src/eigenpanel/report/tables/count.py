@@ -1,7 +1,7 @@
 """The tables of a count of factors."""
 
 from eigenpanel.models.count import Count
-from eigenpanel.report.tables.text import Format, TextTable, as_text, figures, percent, verdict
+from eigenpanel.report.tables.text import Format, TextTable, aligned, as_text, percent, verdict
 
 
 def count_tables(count: Count) -> list[TextTable]:
@@ -17,7 +17,7 @@ def rule_table(count: Count) -> TextTable:
 def band_table(count: Count) -> TextTable:
     table = count.variance_table()
     shown = table[: max(8, count.n_components + 3)]
-    formats: dict[str, Format] = {"Variance": figures, "Share": percent}
+    formats: dict[str, Format] = {"Variance": aligned(shown["variance"]), "Share": percent}
     formats |= {"Random, 5%": percent, "Random, 95%": percent, "Verdict": verdict}
     footnote = "" if len(shown) == len(table) else f"The first {len(shown)} of {len(table):,}."
     return as_text("Variance explained, beside random data", "Component", shown, formats, footnote)

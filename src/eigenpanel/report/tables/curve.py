@@ -30,6 +30,8 @@ def curve_review_tables(review: CurveReview) -> list[TextTable]:
         tables.append(fly_table(review.hedge_weights))
     if review.risk is not None:
         tables.append(book_table(review.risk))
+    if review.hedge is not None:
+        tables.append(dv01_table(review.hedge))
     return [table for table in tables if table.rows]
 
 
@@ -60,6 +62,10 @@ def rich_cheap_table(latest: pd.DataFrame) -> TextTable:
 
 def fly_table(weights: pd.Series) -> TextTable:
     return _by_tenor("Factor-neutral weights", weights.to_frame(), {"DV01": or_blank("z.4f")})
+
+
+def dv01_table(trades: pd.Series) -> TextTable:
+    return _by_tenor("Hedge", trades.to_frame(), {"DV01 to add": _TWO_PLACES})
 
 
 def book_table(risk: CurveRisk) -> TextTable:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.errors import listing
+from eigenpanel.models.bootstrap import Bootstrap
 from eigenpanel.models.fitted import fitted_state
 from eigenpanel.models.outliers import Outliers
 from eigenpanel.models.pca import PCA
@@ -12,6 +13,7 @@ from eigenpanel.report.tables.text import (
     MOST_SERIES,
     Format,
     TextTable,
+    aligned,
     as_text,
     figures,
     leading_components,
@@ -30,12 +32,12 @@ def pca_tables(pca: PCA) -> list[TextTable]:
 def variance_table(pca: PCA) -> TextTable:
     """After a count by rule, the next few components follow, marked as noise."""
     table, k = pca.variance_table(), pca.n_components_
-    formats: dict[str, Format] = {"Variance": figures, "Std. dev.": figures}
-    formats |= {"Share": percent, "Cumulative": percent}
+    formats: dict[str, Format] = {"Share": percent, "Cumulative": percent}
     if _judged(pca):
         table = pd.concat([table, pca.extended().variance_table()[k:]])
         table["real"], formats["Verdict"] = np.arange(len(table)) < k, verdict
-    return leading_components("Variance explained", table, formats)
+    sizes = {"Variance": aligned(table["variance"]), "Std. dev.": aligned(table["std"])}
+    return leading_components("Variance explained", table, sizes | formats)
 
 
 def loadings_table(pca: PCA) -> TextTable:
@@ -63,9 +65,16 @@ def _judged(pca: PCA) -> bool:
     return choice is not None and choice.rule in RULES.keys() - {"share"}
 
 
+def interval_table(found: Bootstrap) -> TextTable:
+    formats: dict[str, Format] = dict.fromkeys(("Variance", "From", "To"), figures)
+    formats |= dict.fromkeys(("Share", "From ", "To "), percent)
+    formats["Note"] = lambda tied: "near a tie" if tied else ""
+    return leading_components("Variance explained", found.variance_table(), formats)
+
+
 def outlier_table(outliers: Outliers) -> TextTable:
     table = outliers.worst()
     by_q = table["q"] / outliers.q_limit > table["t2"] / (outliers.t2_limit or 1)
     table = table[["t2", "q"]].assign(series=table["q_series"].where(by_q, table["t2_series"]))
     formats: dict[str, Format] = dict.fromkeys(("T-squared", "Q"), lambda x: f"{x:.4g}")
-    return as_text("Unusual rows", "Row", table, formats | {"Mostly from": listing})
+    return as_text("The furthest beyond a limit", "Row", table, formats | {"Mostly from": listing})

@@ -1,7 +1,9 @@
 """Tables of formatted cells."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from math import floor, log10
 from typing import Any
 
 import pandas as pd
@@ -12,6 +14,7 @@ Format = Callable[[Any], str]
 
 MOST_COMPONENTS = 12
 MOST_SERIES = 40
+_FIGURE = re.compile(r"[-+\d][-+\d.,:e% ]*|nan%?|-?inf")
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,14 @@ class TextTable:
     header: list[str]
     rows: list[list[str]]  # the first cell is the row's label
     footnote: str = ""  # what was left out
+
+    @property
+    def word_columns(self) -> set[int]:
+        """Those that read from the left: the labels, and any with no number or date."""
+        columns = enumerate(zip(*self.rows, strict=True))
+        return {0} | {
+            j for j, cells in columns if any(cells) and not any(map(_FIGURE.fullmatch, cells))
+        }
 
 
 def as_text(
@@ -44,6 +55,14 @@ def leading_components(title: str, table: pd.DataFrame, formats: Mapping[str, Fo
 
 def figures(value: float) -> str:
     return f"{value:z.6g}"
+
+
+def aligned(column: pd.Series) -> Format:
+    """The same decimals down a column, for six digits of its largest, unless small ones suffer."""
+    sizes = column[column != 0].abs().dropna()
+    if sizes.empty or not 1e-5 <= sizes.max() < min(1e9, 1e3 * sizes.min()):
+        return figures
+    return f"{{:z.{max(0, 5 - floor(log10(sizes.max())))}f}}".format
 
 
 def percent(value: float) -> str:
