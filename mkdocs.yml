@@ -49,6 +49,7 @@ nav:
       - forecasting.md
       - risk.md
       - curve.md
+  - reports.md
   - Reference:
       - command-line.md
       - conventions.md

@@ -1,6 +1,7 @@
 """What eigenpanel raises and warns, and how its messages name things."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from itertools import islice
 
 
@@ -36,6 +37,16 @@ def listing(labels: Iterable[object], most: int = 6) -> str:
     )
     hidden = sum(1 for _ in rest)
     return f"{shown} and {hidden:,} more" if hidden else shown
+
+
+def close_to(name: object, labels: Iterable[object]) -> list[object]:
+    """The labels that a mistyped name may mean, in any letter case.
+
+    >>> close_to("indpr", ["INDPRO", "UNRATE"])
+    ['INDPRO']
+    """
+    folded = {str(x).casefold(): x for x in labels}
+    return [folded[key] for key in get_close_matches(str(name).casefold(), folded)]
 
 
 def counted(number: int, noun: str) -> str:

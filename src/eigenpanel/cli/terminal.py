@@ -1,14 +1,15 @@
 """Sentences and tables for a terminal of 80 columns."""
 
+import re
 import sys
 from collections.abc import Iterator
 from io import TextIOWrapper
 from typing import Literal
 
+import click
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 
 from eigenpanel.cli.prose import WIDTH, say
@@ -25,12 +26,15 @@ def print_tables(sentences: list[str], tables: list[TextTable]) -> None:
     console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
     for sentence in sentences:
         say(sentence)
-    for text in tables:
-        console.print(f"\n{text.title}", style="bold")
-        for i, block in enumerate(_blocks(text, console.width)):
-            console.print(Padding(block, (min(i, 1), 0, 0, 0), expand=False))
-        if text.footnote:
-            console.print(f"{text.footnote} --export has everything.", style="dim")
+    with console.capture() as drawn:
+        for text in tables:
+            console.print(f"\n{text.title}", style="bold")
+            for i, block in enumerate(_blocks(text, console.width)):
+                console.line(min(i, 1))
+                console.print(block)
+            if text.footnote:
+                console.print(f"{text.footnote} --export has everything.", style="dim")
+    click.echo(re.sub(r"(?m) +$", "", drawn.get()), nl=False)
 
 
 def _blocks(text: TextTable, room: int) -> Iterator[Table]:

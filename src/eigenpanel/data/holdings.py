@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from eigenpanel.core.arrays import Array
 from eigenpanel.data.convert import as_floats
 from eigenpanel.data.panel import refuse_duplicates
-from eigenpanel.errors import InputError, counted, listing
+from eigenpanel.errors import InputError, close_to, counted, listing
 
 
 def as_list(chosen: object) -> list[object]:
@@ -26,8 +26,10 @@ def positions_of(chosen: object, labels: pd.Index, name: str) -> NDArray[np.intp
         raise InputError(f"{name} is empty. Name some of {listing(labels)}.")
     refuse_duplicates(pd.Index(wanted, dtype=object), name)
     if unknown := [label for label in wanted if label not in place]:
+        close = close_to(unknown[0], labels) if isinstance(unknown[0], str) else []
+        hint = f"Did you mean {listing(close)}? " * bool(close)
         raise InputError(
-            f"The model does not know {listing(unknown)}, named in {name}. It has "
+            f"The model does not know {listing(unknown)}, named in {name}. {hint}It has "
             f"{listing(labels)}. Correct the names, or fit it with those series too."
         )
     return np.array([place[label] for label in wanted], np.intp)

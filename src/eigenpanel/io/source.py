@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 
 import pyarrow as pa
@@ -83,7 +82,9 @@ def matching_names(asked: Sequence[str], names: Sequence[str]) -> list[str]:
     for name in (str(name).strip() for name in asked):
         matches = [name] if name in exact else folded.get(name.casefold(), [])
         if len(matches) != 1:
-            close = matches or get_close_matches(name, names)
+            close = matches or [
+                folded[key][0] for key in get_close_matches(name.casefold(), folded)
+            ]
             hint = (
                 f"Did you mean {listing(close)}?" if close else f"There are {listing(names, 12)}."
             )

@@ -121,14 +121,16 @@ class Diagnosis:
             clear = shares[k - 1] - shares[k] > 2 * error * shares[k - 1]
             found.append(
                 f"The last one kept has {shares[k - 1] / shares[k]:,.3g} times the variance of the "
-                f"next, {'a gap beyond' if clear else 'which is within'} sampling error."
+                f"next, {'a gap beyond' if clear else 'which is within'} the sampling error of "
+                "independent rows."
             )
         if (count := self.count) is not None:
             counts = [n for rule, n in count.by_rule.items() if rule != "auto"]
             if self._fitted.choice is None and count.n_components != k:
                 found.append(f"The automatic rule would keep {count.n_components:,}.")
             low, high, agreeing = min(counts), max(counts), counts.count(k)
-            spread = f"all give {low:,}" if low == high else f"give {low:,} to {high:,}"
+            middle = f", with a median of {np.median(counts):,g}"
+            spread = f"all give {low:,}" if low == high else f"give {low:,} to {high:,}{middle}"
             agreement = (
                 f"; {agreeing or 'none'} of them {'gives' if agreeing < 2 else 'give'} {k:,}"
             )
@@ -154,7 +156,7 @@ class Diagnosis:
 
     def _series_sentences(self) -> list[str]:
         shares = self.pca.series_shares().dropna().sort_values(kind="stable")
-        if len(shares) < 3 or not self._fitted.spectrum.remainder:
+        if len(shares) < 3 or not (self.pca.n_components_ and self._fitted.spectrum.remainder):
             return []
         return [
             f"The components explain {shares.median():.0%} of the median series, from "

@@ -1,5 +1,7 @@
 """What components and slopes mean, in plain sentences."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -22,7 +24,7 @@ def spoken(labels: pd.Index) -> str:
     return in_words([listing([name]) for name in labels])
 
 
-def in_words(parts: list[str]) -> str:
+def in_words(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
@@ -43,6 +45,14 @@ def driver_sentence(loadings: pd.Series) -> str:
     if (along := (ranked > 0).mean()) < 0.9:
         return f"It is driven by {leaders}."
     return f"It moves {'all' if along == 1 else 'nearly all'} the series one way, led by {leaders}."
+
+
+def factor_sentences(loadings: pd.DataFrame, shares: pd.Series, whole: str) -> list[str]:
+    """For the few factors with the largest `shares` of that `whole`, which series make them up."""
+    return [
+        f"{name} makes {share:.1%} of {whole}. {driver_sentence(loadings[name])}"
+        for name, share in shares[shares > 0].nlargest(_NAMED).items()
+    ]
 
 
 def effects_of(result: PCR | Inference, target: int = 0) -> pd.DataFrame:

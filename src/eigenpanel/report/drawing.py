@@ -38,7 +38,7 @@ def image_of(chart: Chart, *, wide: bool) -> Image:
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         count = len(chart.panels)
-        figure = Figure((_NARROW, 0.3 + chart.height * count), layout="constrained")
+        figure = Figure((_NARROW, 0.3 + chart.height * count), layout="compressed")
         column = figure.subplots(count, sharex=True, squeeze=False)[:, 0]
         for draw, ax in zip(chart.panels, column, strict=True):
             draw(ax)

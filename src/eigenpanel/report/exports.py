@@ -59,7 +59,8 @@ def all_tables(subject: Subject) -> dict[str, pd.DataFrame]:
 
 
 def _by(name: str, table: Any) -> Any:
-    return None if table is None else table.rename_axis(name)
+    """Labels in several levels keep their own names."""
+    return table if table is None or table.index.nlevels > 1 else table.rename_axis(name)
 
 
 def _components(pca: PCA, scores: pd.DataFrame | None) -> Tables:

@@ -53,10 +53,8 @@ def page_of(subject: Subject, about: str | None) -> str:
 
 
 def _images(section: Section) -> list[Image]:
-    """A narrow chart with none to stand beside takes the whole width."""
-    narrow = [chart for chart in section.charts if not chart.wide]
-    alone = narrow[0] if len(narrow) == 1 else None
-    return [image_of(chart, wide=chart.wide or chart is alone) for chart in section.charts]
+    alone = sum(not chart.wide for chart in section.charts) == 1
+    return [image_of(c, wide=alone if c.wide is None else c.wide) for c in section.charts]
 
 
 def _span(rows: object) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from eigenpanel.data.notes import notes_of
@@ -16,12 +17,13 @@ from eigenpanel.models.fitted import fitted_state
 from eigenpanel.models.forecast import Forecasts
 from eigenpanel.models.inference import Inference
 from eigenpanel.models.inspection import Inspection
-from eigenpanel.models.meaning import slope_sentences
+from eigenpanel.models.meaning import factor_sentences, slope_sentences
 from eigenpanel.models.pca import PCA
 from eigenpanel.models.pcr import PCR
 from eigenpanel.models.returns import units_sentence
 from eigenpanel.models.reviews import CurveReview, RiskReview
 from eigenpanel.models.risk import FactorRiskModel
+from eigenpanel.models.rolling import RollingPCA
 from eigenpanel.models.sentences import caveats
 
 T = TypeVar("T")
@@ -64,11 +66,10 @@ class Subject:
         found = [sentence for sentence in self.result.findings() if sentence not in steps]
         if self._diagnosis is not None:
             return self._diagnosis.with_findings(found)
-        if isinstance(self.result, PCR | Inference):
-            fit = self.result.model if isinstance(self.result, Inference) else self.result
-            count = len(set(found) & set(fit.findings()))  # those on standard errors follow
-            return found[:count] + slope_sentences(self.result) + found[count:]
-        return found
+        # What the factors mean follows the main findings, and comes before those on the method.
+        main, meanings = _meanings(self.result)
+        position = 1 + max((i for i, sentence in enumerate(found) if sentence in main), default=0)
+        return found[:position] + meanings + found[position:]
 
     @property
     def steps(self) -> list[str]:
@@ -81,8 +82,30 @@ class Subject:
     def recipe(self) -> str | None:
         """The command that made the result, or else the estimator with its options."""
         if self.command is None and isinstance(self.result, BaseEstimator):
-            return f"ep.{self.result!r}"
+            return f"ep.{self.result!r}.fit(...)"
         return self.command
+
+
+def _meanings(result: object) -> tuple[list[str], list[str]]:
+    """The main findings, and sentences on the series behind them."""
+    match result:
+        case PCR():
+            return result.findings(), slope_sentences(result)
+        case Inference():
+            return result.model.findings(), slope_sentences(result)
+        case FactorRiskModel():
+            shares, whole = result.factor_table()["share"], "the average asset's variance"
+            return [], factor_sentences(result.exposures(), shares, whole)
+        case RiskReview(portfolio=portfolio):
+            shares, whole = portfolio.by_factor()["share"].iloc[:-1], "the portfolio's variance"
+            return portfolio.findings(), factor_sentences(result._model.exposures(), shares, whole)
+        case RollingPCA():
+            shares, whole = (
+                pd.Series(result.explained_variance_ratio[-1], result.component_labels),
+                "the last window's variance",
+            )
+            return result.findings(), factor_sentences(result.loadings(), shares, whole)
+    return [], []
 
 
 def _steps(result: object) -> Sequence[str]:

@@ -14,7 +14,7 @@ from eigenpanel.report.plot.style import COLOURS, INK, axes, expected, plain, sh
 
 _NAMED = 3
 _TALL = 0.3  # of the highest peak, for a row to be named
-_APART = 0.25  # of the axis, between named rows
+_LETTER = 0.026  # of the axis, on a phone
 
 
 def outliers(
@@ -28,7 +28,10 @@ def outliers(
     if np.isfinite(limit):
         ax.axhline(limit, color=COLOURS[1], linewidth=1, linestyle="--")
     x = row_axis(ax, found.index)
-    place, left = (x - x.min()) / (np.ptp(x) or 1), values * (values > max(limit, _TALL * values.max()))
+    place, left = (
+        (x - x.min()) / (np.ptp(x) or 1),
+        values * (values > max(limit, _TALL * values.max())),
+    )
     for _ in range(_NAMED):
         if not left[i := left.argmax()]:
             break
@@ -36,7 +39,7 @@ def outliers(
         side = "left" if place[i] < 0.1 else "right" if place[i] > 0.9 else "center"
         above: dict[str, Any] = {"xytext": (0, 3), "textcoords": "offset points", "ha": side}
         ax.annotate(name, (x[i], values[i]), color=INK, **above | plain())
-        left[np.abs(place - place[i]) < _APART] = 0
+        left[np.abs(place - place[i]) < _LETTER * max(len(name), 8)] = 0
     ax.margins(y=0.18)
     ax.set(ylabel="T-squared" if along else "Q", ylim=0)
     return ax

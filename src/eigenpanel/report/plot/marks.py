@@ -14,7 +14,7 @@ from eigenpanel.report.plot.style import INK, axes, plain, short_names, zero_lin
 
 MOST_NAMES = 30
 MOST_POINTS = 3000
-MOST_CELLS = 500  # along each side of a heat map
+MOST_CELLS = 300  # along each side of a heat map
 _ROUND = 1, 2, 5, 10  # steps between ticks
 _MOST_DOTS = 500  # as vector marks, each of which takes some 100 bytes
 

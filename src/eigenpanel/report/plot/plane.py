@@ -16,7 +16,8 @@ from eigenpanel.report.plot.style import COLOURS, GREY, INK, axes, plain, short_
 _RADIUS = 3.0  # standard deviations, for a correlation of one
 _REACH = 4.0
 _MOST_ARROWS = 14
-_LINE = 0.45  # the height of a label
+_SECTOR = 15  # degrees
+_LINE = 0.5  # the height of a label
 
 
 def biplot(
@@ -29,7 +30,7 @@ def biplot(
     """The rows of X as dots, in standard deviations, and the series as arrows.
 
     An arrow is a series' correlation with each component, and the circle a correlation of one.
-    Of many series, those most correlated with either component are drawn.
+    Of many series, the longest arrows in each direction are drawn.
     """
     pca = components_of(result)
     return draw_biplot(pca, None if X is None else pca.scores(X), ax, components)
@@ -48,10 +49,7 @@ def draw_biplot(
         )
         which = draw_cloud(ax, points[:, 0], points[:, 1], GREY)
     ax.add_patch(Circle((0, 0), _RADIUS, fill=False, color=INK, linewidth=0.6, linestyle=":"))
-    ranks = tips.abs().rank(ascending=False, method="first").min(axis=1)
-    _draw_arrows(
-        ax, _RADIUS * tips.iloc[np.argsort(ranks.to_numpy(), kind="stable")[:_MOST_ARROWS]]
-    )
+    _draw_arrows(ax, _RADIUS * _fanned(tips))
     across, up = (
         f"{name}, {share:.1%}"
         for name, share in zip(tips, pca.explained_variance_ratio_[both], strict=True)
@@ -59,6 +57,14 @@ def draw_biplot(
     ax.set(xlabel=across + which, ylabel=up, ylim=(-_REACH, _REACH), xlim=(-_REACH, _REACH))
     ax.set_aspect("equal")
     return ax
+
+
+def _fanned(tips: pd.DataFrame) -> pd.DataFrame:
+    """The longest arrow in each sector, then the second, and so on. Short ones come last."""
+    x, y = tips.to_numpy().T
+    lengths = pd.Series(np.hypot(x, y))
+    ranks = lengths.groupby(np.degrees(np.arctan2(y, x)) // _SECTOR).rank("first", ascending=False)
+    return tips.iloc[np.lexsort([-lengths, ranks, lengths < lengths.max() / 2])[:_MOST_ARROWS]]
 
 
 def _draw_arrows(ax: Axes, tips: pd.DataFrame) -> None:

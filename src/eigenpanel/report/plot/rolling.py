@@ -25,6 +25,8 @@ from eigenpanel.report.plot.style import (
     zero_line,
 )
 
+_SHADES = 21  # as many as the eye tells apart, and few enough to compress well
+
 
 def rolling_shares(result: RollingPCA, ax: Axes | None = None) -> Axes:
     """The first components' shares of the variance in each window."""
@@ -55,7 +57,7 @@ def loadings_map(result: RollingPCA, ax: Axes | None = None, *, component: int =
     cells = table.to_numpy().T[:: 1 + table.shape[1] // MOST_CELLS]
     x = row_axis(ax, table.index)
     reach = float(np.nanquantile(np.abs(cells), 1 if named else 0.99)) if cells.size else 1.0
-    tints = colormaps["RdBu_r"].with_extremes(bad=GREY)
+    tints = colormaps["RdBu_r"].resampled(_SHADES).with_extremes(bad=GREY)
     style: dict[str, Any] = {"cmap": tints, "vmin": -reach, "vmax": reach, "rasterized": True}
     image = ax.pcolormesh(x, np.arange(len(cells)), cells, shading="nearest", **style)
     ax.set_ylim(len(cells) - 0.5, -0.5)

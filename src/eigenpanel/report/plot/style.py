@@ -49,7 +49,9 @@ def zero_line(ax: Axes) -> None:
 
 
 def in_percent(axis: Any) -> None:
-    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 8):zg}%".replace("-", "\N{MINUS SIGN}"))
+    axis.set_major_formatter(
+        lambda share, _: f"{round(100 * share, 8):zg}%".replace("-", "\N{MINUS SIGN}")
+    )
 
 
 def legend_above(ax: Axes, columns: int = 4) -> None:

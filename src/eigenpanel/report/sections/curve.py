@@ -6,6 +6,7 @@ import pandas as pd
 
 from eigenpanel.models.curve import Curve
 from eigenpanel.models.curve_risk import CurveRisk
+from eigenpanel.models.meaning import in_words
 from eigenpanel.models.reviews import CurveReview
 from eigenpanel.report import plot
 from eigenpanel.report.sections.parts import Chart, Page, Section, all_extremes, extremes
@@ -31,10 +32,10 @@ def review_page(review: CurveReview, data: object, target: object) -> Page:
         asked.append(_book(review.risk))
     if review.hedge is not None:
         key_figures["Once hedged"] = f"{review.hedged_volatility:,.6g}"
-        text = f"Adding these DV01s cancels {', '.join(curve.names[: len(review.hedge)])}."
+        text = f"Adding these DV01s cancels {in_words(curve.names[: len(review.hedge)])}."
         asked.append(Section("Hedge", text, tables=[dv01_table(review.hedge)]))
     if review.hedge_weights is not None:
-        names = " and ".join(curve.names[: len(review.hedge_weights) - 1])
+        names = in_words(curve.names[: len(review.hedge_weights) - 1])
         text = f"DV01s in these proportions have no exposure to {names}."
         asked.append(Section("Factor-neutral weights", text, (), [fly_table(review.hedge_weights)]))
     return Page(_TITLE, key_figures, asked + _curve_sections(curve, review.rich_cheap))

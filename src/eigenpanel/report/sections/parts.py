@@ -14,12 +14,12 @@ NO_ROWS = "Left out, because no data were given."
 
 @dataclass(frozen=True)
 class Chart:
-    """Panels one above the other. Charts stand two abreast, unless they are wide or alone."""
+    """Panels one above the other. Charts stand two abreast, unless they are wide."""
 
     alt: str  # what it shows, for a reader who cannot see it
     panels: Sequence[Callable[[Axes], object]]
     height: float = 2.8  # of each panel, in inches
-    wide: bool = False
+    wide: bool | None = None  # by default, if it has none to stand beside
 
 
 @dataclass(frozen=True)

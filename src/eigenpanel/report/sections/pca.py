@@ -14,6 +14,7 @@ from eigenpanel.report import plot
 from eigenpanel.report.plot.marks import MOST_NAMES
 from eigenpanel.report.plot.pca import draw_scores
 from eigenpanel.report.plot.plane import draw_biplot
+from eigenpanel.report.plot.style import short_names
 from eigenpanel.report.sections.count import BAND, RULES, rules_chart, scree_chart
 from eigenpanel.report.sections.parts import NO_ROWS, Chart, Page, Section, all_extremes, extremes
 from eigenpanel.report.tables.pca import (
@@ -75,8 +76,9 @@ def loading_charts(result: PCA | Bootstrap, most: int = LEADING) -> list[Chart]:
     """Too many series to name get two charts: the largest loadings, and the profile of all."""
     vectors = result.vectors() if isinstance(result, Bootstrap) else result.loadings()
     draws = [plot.loadings] if len(vectors) <= MOST_NAMES else [plot.drivers, plot.loadings]
+    slanted = len(draws) == 1 and max(map(len, short_names(vectors.index))) > 8
     return [
-        Chart(extremes(vector), [partial(draw, result, component=i)], 2.0)
+        Chart(extremes(vector), [partial(draw, result, component=i)], 2.6 if slanted else 2.0)
         for i, (_, vector) in enumerate(vectors.iloc[:, :most].items(), start=1)
         for draw in draws
     ]
@@ -99,11 +101,11 @@ def _series_sections(found: Diagnosis) -> Sequence[Section]:
     if (plane := found.plane) is not None:
         alt = all_extremes(plane[0].loadings("correlation").iloc[:, :2], "{:z.2f}".format)
         alt = f"A biplot. The series' correlation with {alt}"
-        charts.append(Chart(alt, [partial(draw_biplot, *plane)], 3.2))
+        charts.append(Chart(alt, [partial(draw_biplot, *plane)], 3.4, wide=False))
         texts.append(_BIPLOT if found.data is not None else f"{_BIPLOT} No rows were given.")
     if fitted_state(pca).spectrum.remainder:
         alt = extremes(pca.series_shares().rename("The share explained"), percent)
-        charts.append(Chart(alt, [partial(plot.explained, pca)], 3.2 if charts else 2.2))
+        charts.append(Chart(alt, [partial(plot.explained, pca)], 3.4 if charts else 2.2))
         texts.append("The bars show how much of each series' variance the components kept explain.")
     return [Section("The series", " ".join(texts), charts)] if charts else []
 

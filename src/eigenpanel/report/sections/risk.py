@@ -32,7 +32,6 @@ def review_page(review: RiskReview, data: object, target: object) -> Page:
         text = "The weights to add in these assets that leave the least risk."
         sections.append(Section("Hedge", text, tables=[hedge_table(review.hedge)]))
     if review.backtests:
-        key_figures["Realised in the backtest"] = show(review.backtests[0].realised_volatility)
         sections.append(_backtests(*review.backtests))
     return Page(_TITLE, key_figures | _size(model), sections + _model_sections(model, data))
 
@@ -64,7 +63,7 @@ def _in_percent(model: FactorRiskModel) -> Callable[[float], str]:
 
 
 def _size(model: FactorRiskModel) -> dict[str, str]:
-    return {f"Factors, of {model.n_features_in_:,} assets": f"{model.n_components_:,}"}
+    return {f"Factors for {model.n_features_in_:,} assets": f"{model.n_components_:,}"}
 
 
 def _portfolio_figures(portfolio: PortfolioRisk, show: Callable[[float], str]) -> dict[str, str]:

@@ -82,7 +82,6 @@ def _history(shares: pd.Series, name: str) -> dict[str, str]:
     known, windows = shares.dropna(), {"Windows": f"{len(shares):,}"}
     if known.empty:
         return windows
-    marks = {name: -1, "Lowest": known.argmin(), "Highest": known.argmax()}
-    return {
-        f"{what}, {label(known.index[i])}": percent(known.iloc[i]) for what, i in marks.items()
-    } | windows
+    ends = {"Lowest": known.argmin(), "Highest": known.argmax()}
+    dated = {f"{end}, {label(known.index[i])}": percent(known.iloc[i]) for end, i in ends.items()}
+    return {f"{name}, latest": percent(known.iloc[-1])} | dated | windows

@@ -1,7 +1,7 @@
 """The tables of forecasts."""
 
 from eigenpanel.models.forecast import Forecast, Forecasts
-from eigenpanel.report.tables.text import Format, TextTable, as_text, figures, or_blank
+from eigenpanel.report.tables.text import Format, TextTable, aligned, as_text, or_blank
 
 _RECENT = 6
 
@@ -25,5 +25,5 @@ def accuracy_table(result: Forecast | Forecasts) -> TextTable:
 
 def recent_table(result: Forecast) -> TextTable:
     table = result.table().drop(columns="gain").tail(min(result.horizon, 2 * _RECENT) + _RECENT)
-    formats = dict.fromkeys(("Forecast", "Benchmark", "Outcome"), or_blank(figures))
+    formats = dict.fromkeys(("Forecast", "Benchmark", "Outcome"), or_blank(aligned(table.stack())))
     return as_text("The last forecasts", "Origin", table, formats)

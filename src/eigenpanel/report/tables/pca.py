@@ -76,5 +76,7 @@ def outlier_table(outliers: Outliers) -> TextTable:
     table = outliers.worst()
     by_q = table["q"] / outliers.q_limit > table["t2"] / (outliers.t2_limit or 1)
     table = table[["t2", "q"]].assign(series=table["q_series"].where(by_q, table["t2_series"]))
-    formats: dict[str, Format] = dict.fromkeys(("T-squared", "Q"), lambda x: f"{x:.4g}")
+    formats: dict[str, Format] = dict.fromkeys(
+        ("T-squared", "Q"), lambda x: f"{x:,.0f}" if 1e3 <= x < 1e9 else f"{x:.4g}"
+    )
     return as_text("The furthest beyond a limit", "Row", table, formats | {"Mostly from": listing})

@@ -36,7 +36,7 @@ class TextTable:
 def as_text(
     title: str, corner: str, table: pd.DataFrame, formats: Mapping[str, Format], footnote: str = ""
 ) -> TextTable:
-    """`formats` has a heading and a format for each column, in order."""
+    """`formats` has a heading and a format for each column, in order. Blank columns go."""
     rows = [
         [
             label(name),
@@ -44,7 +44,9 @@ def as_text(
         ]
         for name, row in zip(table.index, table.itertuples(False), strict=True)
     ]
-    return TextTable(title, [corner, *formats], rows, footnote)
+    used = [j for j in range(len(formats) + 1) if not j or any(row[j] for row in rows)]
+    header, *body = ([cells[j] for j in used] for cells in ([corner, *formats], *rows))
+    return TextTable(title, header, body, footnote)
 
 
 def leading_components(title: str, table: pd.DataFrame, formats: Mapping[str, Format]) -> TextTable:
