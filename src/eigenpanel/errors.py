@@ -64,7 +64,9 @@ def printable(label: object) -> str:
     >>> printable("a\x1b[31m")
     'a\\x1b[31m'
     """
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
+    return "".join(
+        c if c.isprintable() or c == "\N{IDEOGRAPHIC SPACE}" else repr(c)[1:-1] for c in str(label)
+    )
 
 
 def label(name: object) -> str:

@@ -3,6 +3,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pyarrow import csv
 from results import KINDS, NAMES, X, Y, result
 
 import eigenpanel as ep
@@ -22,7 +23,7 @@ def test_the_three_forms_hold_the_same_tables(tmp_path, kind):
     assert len(tables) > 1 and sheets.keys() == tables.keys()
     assert set(result(kind).findings()) <= set(tables["notes"]["text"])
     for name, table in tables.items():
-        text = pd.read_csv(tmp_path / "csv" / f"{name}.csv", float_precision="round_trip")
+        text = csv.read_csv(tmp_path / "csv" / f"{name}.csv").to_pandas()
         assert list(sheets[name]) == list(table) == [column.lstrip("'") for column in text]
         numbers = np.flatnonzero(table.dtypes == "float64")
         assert_array_equal(text.iloc[:, numbers], table.iloc[:, numbers])

@@ -95,8 +95,8 @@ def test_other_rows_get_scores_but_no_intervals_or_rules(page_of):
 
 
 def test_a_costly_fill_is_not_repeated_in_each_draw():
-    holed = with_gaps(Draws(4).F(1500, 400, 6, 1), 0.2)
-    found = Diagnosis(pca := ep.PCA(6).fit(holed), holed)
+    holed = with_gaps(Draws(4).F(1500, 400, 16, 1), 0.2)
+    found = Diagnosis(pca := ep.PCA(16).fit(holed), holed)
     assert "filled cells as known" in found.interval_sentence
     right = (
         ep.PCA(4).fit(filled := pca.impute(holed)).bootstrap(filled, draws=found.intervals.draws)

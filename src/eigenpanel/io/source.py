@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from eigenpanel.errors import InputError, listing
+from eigenpanel.errors import InputError, close_to, listing
 
 Where = Callable[[int], str]  # names a row by its place in the file
 Levels = Sequence[tuple[str, ...]]  # the parts of each column's name, such as ticker and field
@@ -82,9 +82,7 @@ def matching_names(asked: Sequence[str], names: Sequence[str]) -> list[str]:
     for name in (str(name).strip() for name in asked):
         matches = [name] if name in exact else folded.get(name.casefold(), [])
         if len(matches) != 1:
-            close = matches or [
-                folded[key][0] for key in get_close_matches(name.casefold(), folded)
-            ]
+            close = matches or close_to(name, names)
             hint = (
                 f"Did you mean {listing(close)}?" if close else f"There are {listing(names, 12)}."
             )

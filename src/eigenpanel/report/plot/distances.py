@@ -13,6 +13,7 @@ from eigenpanel.report.plot.marks import draw_by_row, row_axis
 from eigenpanel.report.plot.style import COLOURS, INK, axes, expected, plain, shortened
 
 _NAMED = 3
+_TOWERING = 60  # times the limit: a peak that would flatten all the others
 _TALL = 0.3  # of the highest peak, for a row to be named
 _LETTER = 0.026  # of the axis, on a phone
 
@@ -40,6 +41,8 @@ def outliers(
         above: dict[str, Any] = {"xytext": (0, 3), "textcoords": "offset points", "ha": side}
         ax.annotate(name, (x[i], values[i]), color=INK, **above | plain())
         left[np.abs(place - place[i]) < _LETTER * max(len(name), 8)] = 0
+    if logarithmic := 0 < _TOWERING * limit < values.max():
+        ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(limit)))
     ax.margins(y=0.18)
-    ax.set(ylabel="T-squared" if along else "Q", ylim=0)
+    ax.set(ylabel=("T-squared" if along else "Q") + ", log scale" * int(logarithmic), ylim=0)
     return ax

@@ -72,10 +72,11 @@ def _draw_arrows(ax: Axes, tips: pd.DataFrame) -> None:
     tips = tips.iloc[np.argsort(tips.iloc[:, 1].to_numpy(), kind="stable")]
     x, y = tips.to_numpy().T
     arrow: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.005}
-    ax.quiver(0 * x, 0 * y, x, y, color=COLOURS[0], zorder=3, **arrow)
-    for name, tip, height in zip(short_names(tips.index), np.c_[x, y], _apart(y), strict=True):
-        ax.plot([tip[0], _REACH], [tip[1], height], color=INK, linewidth=0.3)
-        ax.text(_REACH + 0.1, height, name, va="center", **plain())
+    tints = [COLOURS[int(leftward)] for leftward in x < 0]
+    ax.quiver(0 * x, 0 * y, x, y, color=tints, zorder=3, **arrow)
+    for i, (name, height) in enumerate(zip(short_names(tips.index), _apart(y), strict=True)):
+        ax.plot([x[i], _REACH], [y[i], height], color=tints[i], linewidth=0.3, alpha=0.7)
+        ax.text(_REACH + 0.1, height, name, color=tints[i], va="center", **plain())
 
 
 def _apart(heights: np.ndarray) -> np.ndarray:

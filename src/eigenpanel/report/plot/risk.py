@@ -43,8 +43,10 @@ def contributions(
         shares = portfolio.by_factor()["share"]
     else:
         shares = portfolio.by_asset()["share"][portfolio.weights != 0].sort_values(ascending=False)
-    shares = shares[shares.abs().rank(ascending=False, method="first") <= _MOST_BARS]
-    ax = draw_by_series(ax, shares.rename("Share of risk"), COLOURS[0])
+    shown = shares[shares.abs().rank(ascending=False, method="first") <= _MOST_BARS]
+    ax = draw_by_series(ax, shown.rename("Share of risk"), COLOURS[0])
+    if len(shown) < len(shares):
+        ax.set_xlabel(f"The {len(shown)} largest of {len(shares):,}")
     in_percent(ax.yaxis)
     return ax
 
