@@ -80,6 +80,7 @@ def regress(
     source["by_default"] = "none"
     with Route(source, scheduler, prefers_whole=options.shows_rows() or not from_sums) as route:
         from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.recipes import remember_recipe
         from eigenpanel.cli.regressing import Regressed, regressed
         from eigenpanel.io.scores import write_scores
         from eigenpanel.models.pcr import PCR
@@ -92,7 +93,8 @@ def regress(
             return regressed(model, data, lag, errors)
 
         check_output(output, route.paths)
-        _, found = route.run(fit)
+        data, found = route.run(fit)
+        remember_recipe(data.kinds, lag)
         if scores is not None:
             write_scores(scores, found.fitted_values())
     present(found.result, found.X, found.y, as_json, output)
