@@ -28,10 +28,10 @@ def apply(model: str, scores: str | None, as_json: bool, **source: Any) -> None:
 
     from eigenpanel.cli.applying import Application
     from eigenpanel.cli.as_json import json_value
-    from eigenpanel.cli.output import notify
-    from eigenpanel.io.scores import check_scores, write_scores
+    from eigenpanel.cli.output import check_output, notify
+    from eigenpanel.io.scores import write_scores
 
-    check_scores(scores, source["files"])
+    check_output(None, source["files"])
     if scores is not None and as_json:
         raise click.UsageError("Give --scores or --json, not both.")
     found = Application(model, source)
