@@ -84,6 +84,43 @@ def test_regression(k, form):
     assert_allclose(pcr.predict(x).compute(), expected.predict(whole[0]))
 
 
+@pytest.mark.parametrize("form", ["frame", "dates as text", "dates with the target", "array"])
+@pytest.mark.parametrize("holidays", [[], [0, *range(30, 70), 129]])
+@pytest.mark.filterwarnings("ignore:Dropped")
+def test_folds_are_those_of_memory(form, holidays):
+    x = X.set_axis(X.index.strftime("%Y-%m-%d")) if "text" in form else X.copy()
+    x.iloc[holidays] = np.nan
+    y = Y if "target" in form else Y.to_numpy()
+    if form in ("frame", "dates as text"):
+        lazy = dd.from_pandas(x, npartitions=5)
+    else:
+        lazy = da.from_array(x := x.to_numpy(), 20)
+    assert_allclose(ep.PCR().fit(lazy, y).cv_mse_, ep.PCR().fit(x, y).cv_mse_, rtol=1e-8)
+
+
+def test_a_target_in_other_pieces_is_matched_to_the_rows():
+    lazy, right = dd.from_pandas(X, npartitions=4), ep.PCR(2).fit(X, Y).coef_
+    for x, y in (
+        (lazy, dd.from_pandas(Y, npartitions=3)),
+        (lazy, da.from_array(Y.to_numpy(), 40)),
+        (X[::-1], dd.from_pandas(Y, npartitions=3)),
+    ):
+        assert_allclose(ep.PCR(2).fit(x, y).coef_, right)
+
+
+@pytest.mark.parametrize("missing", ["auto", "drop"])
+@pytest.mark.filterwarnings("ignore:Dropped")
+def test_products_drop_the_rows_that_memory_does(monkeypatch, missing):
+    monkeypatch.setattr(products_sample, "_MOST_COLUMNS", 50)
+    monkeypatch.setattr(products_sample.Blocks, "segments", None)
+    data = Draws(2).F(130, 60, 2, 1)
+    y = data[:, 0].copy()
+    data[45:101] = y[3] = data[7, : int(missing == "drop")] = np.nan
+    pcr, right = (ep.PCR(2, missing=missing).fit(x, y) for x in (da.from_array(data, 50), data))
+    assert_allclose(pcr.coefficients(), right.coefficients(), atol=1e-10)
+    assert f"Dropped {130 - right.n_samples_} rows" in pcr.summary()
+
+
 def test_refusals():
     lazy = da.from_array(X.to_numpy(), 50)
     with pytest.raises(ep.InputError, match="have 100 rows but X has 130"):

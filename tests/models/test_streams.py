@@ -1,7 +1,9 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import Draws, assert_exact, exact_least_squares, with_gaps
@@ -136,6 +138,7 @@ def test_what_one_pass_cannot_do_names_the_alternative():
         (lambda: ep.PCA(screen=10).partial_fit(X), "in memory"),
         (lambda: ep.PCA("cv").partial_fit(X), "'auto'"),
         (lambda: ep.PCA().fit_chunks(X), "use fit"),
+        (lambda: ep.PCA().fit_chunks("prices.csv"), "iterable of tables"),
         (lambda: ep.PCA().fit_chunks([]), "fewer than 2"),
     ):
         with pytest.raises(ep.InputError, match=message):
@@ -210,3 +213,43 @@ def test_a_job_too_large_for_memory_is_refused_with_its_size(monkeypatch):
             ep.InputError, match=r"needs about [\d,.]+ GB of memory, but 1.0 GB is free"
         ):
             call(huge)
+
+
+@pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.parametrize("size", [1, 17, 130])
+@pytest.mark.parametrize("missing", ["auto", "drop"])
+@pytest.mark.filterwarnings("ignore:Dropped")
+def test_folds_are_cut_among_the_rows_that_are_left(dated, size, missing):
+    x, y = X.mask(np.isnan(with_gaps(X, 0.02 * (missing == "drop")))), Y.copy()
+    x.iloc[[0, *range(30, 52), -1]] = y.iloc[[7, 90, 91]] = np.nan
+    x, y = (x, y) if dated else (x.to_numpy(), y.to_numpy())
+    pcr = ep.PCR(missing=missing).fit_chunks(batches(size, x, y))
+    whole = ep.PCR(missing=missing).fit(x, y)
+    assert_allclose(pcr.cv_mse_, whole.cv_mse_, rtol=1e-8)
+    assert f"Dropped {130 - whole.n_samples_} rows" in pcr.summary()
+
+
+def test_arrow_batches_keep_their_labels():
+    first = pa.Table.from_pandas(X[:60]).to_batches(25)
+    later = pa.RecordBatch.from_pandas(X.iloc[60:, ::-1], preserve_index=False)
+    pca = ep.PCA(2).fit_chunks([*first, later])
+    pd.testing.assert_frame_equal(pca.loadings(), ep.PCA(2).fit(X).loadings())
+
+
+def test_centring_cannot_start_after_a_fit_without_it():
+    pca = ep.PCA(2, center=False).fit(X[:60]).set_params(center=True)
+    with pytest.raises(ep.InputError, match="cannot change in mid-stream"):
+        pca.partial_fit(X[60:])
+
+
+def test_a_result_can_be_read_while_another_thread_adopts_it(monkeypatch):
+    pca, adopt, found = ep.PCA(2).partial_fit(X), ep.PCA._adopt, []
+
+    def interrupted(self, fitted):
+        monkeypatch.undo()
+        with ThreadPoolExecutor(1) as pool:
+            found.append(pool.submit(pca.transform, X).result())
+        return adopt(self, fitted)
+
+    monkeypatch.setattr(ep.PCA, "_adopt", interrupted)
+    assert_array_equal(pca.transform(X), found[0])

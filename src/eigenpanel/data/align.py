@@ -1,19 +1,21 @@
 """Columns, targets and weights, matched by label."""
 
 import warnings
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
-from eigenpanel.data.convert import as_floats, as_panel
+from eigenpanel.data.convert import as_floats, as_panel, is_dask
 from eigenpanel.data.order import DATE_KINDS, dates_of
 from eigenpanel.data.panel import Panel, row_name
 from eigenpanel.errors import DataWarning, InputError, counted
 
 
-def as_columns(values: object, name: str) -> tuple[Panel, bool]:
+def as_columns(values: Any, name: str) -> tuple[Panel, bool]:
     """One or several series as a panel, and whether the input was one-dimensional."""
+    values = values.compute() if is_dask(values) else values  # with its labels
     if isinstance(values, pd.Series):
         return as_panel(values.to_frame(name if values.name is None else values.name), name), True
     if nw.dependencies.is_into_dataframe(values):

@@ -144,6 +144,8 @@ def _is_scattered(frame: pd.DataFrame) -> bool:
 
 
 def _wrapped(X: Any, name: str) -> object:
+    if (arrow := nw.dependencies.get_pyarrow()) is not None and isinstance(X, arrow.RecordBatch):
+        X = arrow.Table.from_batches([X])  # NumPy would take a batch without its labels
     try:
         return nw.from_native(X, pass_through=True)
     except nw.exceptions.DuplicateError:  # Arrow allows them

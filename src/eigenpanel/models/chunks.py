@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.core.arrays import Array, Positions
+from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.weights import RowWeights, row_weights
 from eigenpanel.data.align import aligned, as_columns, matched_columns
 from eigenpanel.data.cells import require_finite
@@ -75,7 +76,8 @@ class Chunk:
         """All but holidays, rows without a target and, if asked, rows with gaps."""
         panel, strict = self.panel, missing == "error"
         require_finite(panel, "X", gaps=not strict)
-        gaps = np.isnan(panel.values[:])
+        X = panel.values
+        gaps = np.zeros((X.shape[0], 1), bool) if isinstance(X, Sparse) else np.isnan(X[:])
         unwanted = gaps.any(axis=1) if missing == "drop" else gaps.all(axis=1)
         if self.targets is not None:
             require_finite(Panel(self.targets, None, panel.index), "y", gaps=not strict)

@@ -1,8 +1,10 @@
 """Dask arrays and data frames: one pass and a tree reduction to fit, and lazy results."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import reduce
+from operator import add
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,7 +27,7 @@ class Blocks:
     """X, y and the weights, cut into the same stretches of rows. Each block is a lazy task."""
 
     parts: list[tuple[Any, Any, Any]]
-    lengths: list[int] | None  # where they are known
+    lengths: list[int] | None  # where they are known; they give each block its first row
     n_columns: int
 
     @staticmethod
@@ -35,7 +37,7 @@ class Blocks:
         blocks = list(np.ravel(np.asarray(X.to_delayed(), object)))
         sizes = X.chunks[0] if hasattr(X, "chunks") else [np.nan]
         lengths = None if np.isnan(sizes).any() else list(map(int, sizes))
-        others = y, sample_weight
+        others = _aligned(y, X), _aligned(sample_weight, X)
         if lengths is None and (counted or not all(_is_paired(x, len(blocks)) for x in others)):
             lengths = list(_compute(*(_task(_length)(block) for block in blocks)))
         cut = (_cut(x, lengths, len(blocks)) for x in others)
@@ -56,6 +58,10 @@ class Blocks:
     def segments(self, rule: Rule, borders: list[int] | None = None) -> Segments:
         borders = borders or [0, np.iinfo(np.int64).max]
         return self.reduce(_segments, merge_segments, rule, borders)
+
+    def usable(self, rule: Rule) -> "Blocks":
+        """With the lengths that are left once rows are dropped, which takes a pass."""
+        return replace(self, lengths=self.reduce(_usable_length, add, rule))
 
 
 class _Shared:
@@ -79,6 +85,10 @@ def _segments(X: Any, y: Any, weights: Any, start: int, rule: Rule, borders: lis
     if not X.shape[0]:
         return [None] * (len(borders) - 1)
     return segments_of(chunk_of(X, y, weights, rule, None), rule, borders, start)
+
+
+def _usable_length(X: Any, y: Any, weights: Any, start: int, rule: Rule) -> list[int]:
+    return [X.shape[0] and len(chunk_of(X, y, weights, rule, None).usable_rows(rule.missing))]
 
 
 def whole_rows(X: Any) -> Any:
@@ -107,9 +117,20 @@ def _unless_empty(
     return function(X).astype(dtype, copy=False) if X.shape[0] else np.empty((0, *shape), dtype)
 
 
+def _aligned(x: Any, X: Any) -> Any:
+    """A Dask series in the partitions of X, if both know their labels."""
+    known = all(is_dask(table) and getattr(table, "known_divisions", False) for table in (x, X))
+    if known and x.divisions != X.divisions:
+        with suppress(ValueError):  # other first or last labels, which the blocks will name
+            return x.repartition(divisions=X.divisions)
+    return x
+
+
 def _is_paired(x: Any, count: int) -> bool:
     """Whether x can go with blocks of unknown lengths as it is."""
-    return x is None or np.isscalar(x) or (is_dask(x) and x.npartitions == count)
+    if not is_dask(x):
+        return x is None or np.isscalar(x)
+    return x.npartitions == count and (not hasattr(x, "chunks") or np.isnan(x.shape[0]))
 
 
 def _cut(x: Any, lengths: Sequence[int] | None, count: int) -> list[Any]:
@@ -154,5 +175,6 @@ def result_dtype(X: Any, fitted: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def has_dates(X: Any) -> bool:
+    """As far as the types show. Dates may also be text, or come with the target."""
     kinds = [] if hasattr(X, "chunks") else [X.index.dtype, *X.dtypes]
     return any(is_datetime64_any_dtype(kind) or isinstance(kind, pd.PeriodDtype) for kind in kinds)

@@ -194,8 +194,9 @@ class PCA(Summarized, Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMix
 
     def _finish(self, fitted: Fitted, stream: Stream | None) -> Self:
         warn_about(fitted)
-        self._stream, self._stale = stream, False
-        return self._adopt(fitted)
+        self._adopt(fitted)
+        self._stream, self._stale = stream, False  # last, since other threads may be reading
+        return self
 
     def _adopt(self, fitted: Fitted) -> Self:
         spectrum, dtype = fitted.spectrum, fitted.dtype

@@ -175,16 +175,17 @@ class PCR(Summarized, Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator
             return self._solve(feed(chunks, rule)[0])
         require_consecutive(self.cv, None)
         n, dated = count_rows(chunks, rule)
-        return self._solve_folds(n, dated, lambda borders: feed(chunks, rule, borders))
+        return self._solve_folds(n, dated, lambda borders, _: feed(chunks, rule, borders))
 
     def _fit_dask(self, X: object, y: object, sample_weight: object, groups: object) -> Self:
         rule, blocks = self._rule(), Blocks.of(X, y, sample_weight, counted=self._validates)
         if self._validates:
             require_consecutive(self.cv, groups)
-            n = sum(blocks.lengths or [])
-            return self._solve_folds(
-                n, has_dates(X), lambda borders: blocks.segments(rule, borders)
-            )
+
+            def summarise(borders: list[int], dropped: bool) -> Segments:
+                return (blocks.usable(rule) if dropped else blocks).segments(rule, borders)
+
+            return self._solve_folds(sum(blocks.lengths or []), has_dates(X), summarise)
         if not needs_products(blocks, rule, self.n_components):
             return self._solve(blocks.segments(rule)[0])
         sample = ProductsSample.of(blocks, rule, self._settings())
@@ -192,9 +193,16 @@ class PCR(Summarized, Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator
             regress(sample, self.n_components, None, sample.layout, np.float64), None
         )
 
-    def _solve_folds(self, n: int, dated: bool, summarise: Callable[[list[int]], Segments]) -> Self:
+    def _solve_folds(
+        self, n: int, dated: bool, summarise: Callable[[list[int], bool], Segments]
+    ) -> Self:
+        """If the pass drops some of the n rows, or finds dates after all, the folds are recut."""
         borders, description = consecutive_borders(self.cv, max(n, 2), dated=dated)
-        stream = reduce(merge_streams, segments := summarise(borders))
+        stream = reduce(merge_streams, segments := summarise(borders, False))
+        if stream and (stream.digest.n_rows, stream.span is not None) != (n, dated):
+            kept, dated = stream.digest.n_rows, stream.span is not None
+            borders, description = consecutive_borders(self.cv, max(kept, 2), dated=dated)
+            stream = reduce(merge_streams, segments := summarise(borders, kept < n))
         sample = ready_sample(stream, self._settings())
         return self._solve(
             stream, validate_segments(sample, segments, dated, description, self._cap)
@@ -232,8 +240,9 @@ class PCR(Summarized, Streaming, MultiOutputMixin, RegressorMixin, BaseEstimator
 
     def _finish(self, state: Regression, stream: Stream | None, note: str | None = None) -> Self:
         warn_about(state.fitted, note, state.collinear_notice)
-        self._stream, self._stale = stream, False
-        return self._adopt(state)
+        self._adopt(state)
+        self._stream, self._stale = stream, False  # last, since other threads may be reading
+        return self
 
     def _adopt(self, state: Regression) -> Self:
         def public(per_target: Array) -> Floats:

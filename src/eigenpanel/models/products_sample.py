@@ -23,17 +23,18 @@ from eigenpanel.models.chunks import Chunk, Layout, Rule, chunk_of
 from eigenpanel.models.distributed import Blocks
 from eigenpanel.models.options import Settings, enough_weight
 from eigenpanel.models.sample import Sample
+from eigenpanel.models.stream import dropped_notes
 
 _MOST_COLUMNS = 4096  # beyond this, each task's p x p root takes over 128 MB
 
-_Summary = tuple[Layout, Moments, Array, int, bool] | None
+_Summary = tuple[Layout, Moments, Array, int, bool] | None  # the int counts the usable rows
 
 
 def needs_products(blocks: Blocks, rule: Rule, n_components: object) -> bool:
     """They find a small number of components. Other fits try the root, which may be refused."""
     p = blocks.n_columns
     few = isinstance(n_components, Integral) and 0 < int(n_components) <= p // 20
-    return p > _MOST_COLUMNS and few and rule.half_life is None and rule.missing != "drop"
+    return p > _MOST_COLUMNS and few and rule.half_life is None
 
 
 @dataclass(eq=False)
@@ -42,11 +43,13 @@ class ProductsSample(Sample):
     rule: Rule = field(kw_only=True)
     layout: Layout = field(kw_only=True)
     scaling: Scaling = field(kw_only=True)
+    dropped: bool = field(kw_only=True)
 
     @staticmethod
     def of(blocks: Blocks, rule: Rule, settings: Settings) -> "ProductsSample":
-        if (summary := blocks.reduce(_summary, _merge, rule)) is None:
-            raise InputError("X has no rows.")
+        given, summary = blocks.reduce(_summary, _merge, rule)
+        if summary is None:
+            raise InputError("X has no usable rows.")
         layout, moments, totals, n, single = summary
         p, weights = layout.n_columns, enough_weight(weights_of(totals))
         scaling, _ = standardized_moments(
@@ -60,6 +63,8 @@ class ProductsSample(Sample):
             weights,
             settings,
             targets,
+            notes=dropped_notes(given - n),
+            dropped=n < given,
             blocks=blocks,
             rule=rule,
             layout=layout,
@@ -71,7 +76,7 @@ class ProductsSample(Sample):
         trace = float(scaling.sum_squares[:p].sum())
 
         def apply(v: Array) -> Array:  # [Z Y]'Z v
-            return self.blocks.reduce(_product, add, self.rule, scaling, v)
+            return self.blocks.reduce(_product, add, self.rule, self.dropped, scaling, v)
 
         pairs = patient_lanczos(lambda v: apply(v)[:p] / trace, p, k) if k and trace else None
         if pairs is None or pairs[0][-1] < RESOLVED * pairs[0][0]:
@@ -96,29 +101,39 @@ def _joint(chunk: Chunk) -> Any:
     )
 
 
-def _summary(X: Any, y: Any, weights: Any, start: int, rule: Rule) -> _Summary:
+def _usable(chunk: Chunk, rule: Rule) -> Chunk:
+    rows = chunk.usable_rows(rule.missing)
+    return chunk if len(rows) == chunk.given else chunk.of_rows(rows, chunk.given)
+
+
+def _summary(X: Any, y: Any, weights: Any, start: int, rule: Rule) -> tuple[int, _Summary]:
+    """How many rows the block has, and the summary of those that are usable."""
     if not X.shape[0]:
-        return None
-    chunk = chunk_of(X, y, weights, rule, None)
+        return 0, None
+    chunk = _usable(chunk_of(X, y, weights, rule, None), rule)
+    if not (n := chunk.panel.shape[0]):
+        return chunk.given, None
     with naming_bad_cells(chunk.panel):
         moments = moments_of(_joint(chunk), chunk.weights.values, diagonal=True)
     single = chunk.panel.values.dtype == np.float32
-    return chunk.layout, moments, totals_of(chunk.weights), chunk.given, single
+    return chunk.given, (chunk.layout, moments, totals_of(chunk.weights), n, single)
 
 
-def _merge(a: _Summary, b: _Summary) -> _Summary:
+def _merge(first: tuple[int, _Summary], second: tuple[int, _Summary]) -> tuple[int, _Summary]:
+    given, a, b = first[0] + second[0], first[1], second[1]
     if a is None or b is None:
-        return a or b
+        return given, a or b
     a[0].require_same(b[0])
-    return a[0], merge_moments(a[1], b[1]), a[2] + b[2], a[3] + b[3], a[4] and b[4]
+    return given, (a[0], merge_moments(a[1], b[1]), a[2] + b[2], a[3] + b[3], a[4] and b[4])
 
 
 def _product(
-    X: Any, y: Any, weights: Any, start: int, rule: Rule, scaling: Scaling, v: Array
+    X: Any, y: Any, weights: Any, start: int, rule: Rule, dropped: bool, scaling: Scaling, v: Array
 ) -> Array:
     total = np.zeros((len(scaling.scale), *v.shape[1:]))
     if X.shape[0]:
         chunk = chunk_of(X, y, weights, rule, None)
+        chunk = _usable(chunk, rule) if dropped else chunk
         Z = Standardized(_joint(chunk), scaling, chunk.weights.roots, wide=False)
         for rows in blocks(range(Z.length), Z.order, 8):
             B = Z.strip(rows)

@@ -44,10 +44,13 @@ class Stream:
         panel = Panel(
             values, layout.columns, date_column=layout.date_column, single=self.single[:p]
         )
-        dropped = self.given - digest.n_rows
-        notes = (f"Dropped {counted(dropped, 'row')} with a gap or no value.",) if dropped else ()
+        notes = dropped_notes(self.given - digest.n_rows)
         targets = digest.root[:, p:] if layout.n_targets else None
         return StreamSample(panel, digest.weights, settings, targets, notes=notes, stream=self)
+
+
+def dropped_notes(count: int) -> tuple[str, ...]:
+    return (f"Dropped {counted(count, 'row')} with a gap or no value.",) if count else ()
 
 
 def stream_of(chunk: Chunk, rule: Rule) -> Stream:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
-from itertools import pairwise
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -67,16 +67,20 @@ def digested(chunk: Chunk, rule: Rule) -> Stream | None:
     return Stream(rule, chunk.layout, digest, chunk.given, *neutral, chunk.span)
 
 
-def segments_of(chunk: Chunk, rule: Rule, borders: Iterable[int], start: int) -> Segments:
-    """One stream for each stretch between `borders`, for a chunk whose first row is row `start`."""
-    n, order = chunk.given, time_order(chunk.panel.index) if rule.ordered else None
-    found: Segments = []
-    for low, high in pairwise(np.clip(np.subtract(list(borders), start), 0, n)):
-        if high - low in (0, n):
-            found.append(digested(chunk, rule) if high > low else None)
-        else:
-            rows = np.arange(low, high) if order is None else order[low:high]
-            found.append(digested(chunk.of_rows(rows, len(rows)).with_own_span(), rule))
+def segments_of(chunk: Chunk, rule: Rule, borders: list[int], start: int) -> Segments:
+    """One stream for each stretch between `borders`. They and `start` count usable rows only."""
+    found: Segments = [None] * (len(borders) - 1)
+    inner = np.subtract(borders[1:-1], start)
+    first = int(inner.searchsorted(0, "right"))
+    if not (inner[first:] < chunk.given).any() or not len(rows := chunk.usable_rows(rule.missing)):
+        found[first] = digested(chunk, rule)
+        return found
+    if (order := time_order(chunk.panel.index) if rule.ordered else None) is not None:
+        rows = order[np.isin(order, rows)]
+    for i, part in enumerate(np.split(rows, inner.clip(0))):
+        if len(part):
+            given = len(part) + (chunk.given - len(rows)) * (i == first)
+            found[i] = digested(chunk.of_rows(part, given).with_own_span(), rule)
     return found
 
 
@@ -86,7 +90,7 @@ def merge_segments(a: Segments, b: Segments) -> Segments:
 
 def arguments_of(chunks: Iterable[Any]) -> Iterator[tuple[Any, Any, Any]]:
     """(X, y, sample_weight) of each chunk that has rows."""
-    if hasattr(chunks, "shape") or not isinstance(chunks, Iterable):
+    if hasattr(chunks, "shape") or isinstance(chunks, str) or not isinstance(chunks, Iterable):
         raise InputError("fit_chunks takes an iterable of tables. For a single table, use fit.")
     for chunk in chunks:
         X, y, weights, *rest = (
@@ -109,8 +113,8 @@ def feed(
     layout = None
     for arguments in arguments_of(chunks):
         chunk = chunk_of(*arguments, rule, layout)
-        segments = merge_segments(segments, segments_of(chunk, rule, borders, start))
-        layout, start = chunk.layout, start + chunk.given
+        segments = merge_segments(segments, found := segments_of(chunk, rule, borders, start))
+        layout, start = chunk.layout, start + sum(s.digest.n_rows for s in found if s is not None)
     return segments
 
 
@@ -137,6 +141,7 @@ def stream_after_fit(
             "partial_fit cannot continue this fit, which did not keep exact moments of its rows. "
             "Pass the first rows to partial_fit or fit_chunks instead of fit."
         )
+    rule = replace(rule, center=fitted.settings.center)
     parts = [scaling] if of_targets is None else [scaling, of_targets]
     origin, offset, scale = (
         np.concatenate([getattr(s, name) for s in parts]) for name in ("origin", "offset", "scale")
