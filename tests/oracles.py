@@ -22,22 +22,31 @@ class Draws:
         return (U * values) @ np.linalg.qr(self.N((p, len(values))))[0].T
 
 
-def svd_pca(X, *, center=True, scale=False):
-    """Eigenvalues and sign-fixed components from a float64 SVD."""
+def standardized(X, *, center=True, scale=False, decay=None):
+    """Z, each row times the root of its `decay`; a variance's divisor; and the columns' units."""
     Z = np.array(X, np.float64)
-    if center:
-        Z -= Z.mean(axis=0)
-        Z -= Z.mean(axis=0)  # the first mean is rounded at the size of the offset
+    w = np.ones(len(Z)) if decay is None else decay
+    divisor = w.sum() - w @ w / w.sum()
+    for _ in range(2 * center):  # the first mean is rounded at the size of the offset
+        Z -= np.average(Z, axis=0, weights=w)
+    units = np.ones(Z.shape[1])
     if scale:
-        Z /= np.sqrt((Z**2).sum(axis=0) / (len(Z) - center))
+        units = np.sqrt(w @ Z**2 / (divisor if center else w.sum()))
+        units[units == 0] = 1
+    return Z / units * np.sqrt(w)[:, None], divisor, units
+
+
+def svd_pca(X, **options):
+    """Eigenvalues and sign-fixed components from a float64 SVD."""
+    Z, divisor, _ = standardized(X, **options)
     _, sigma, Vt = np.linalg.svd(Z, full_matrices=False)
     signs = np.sign(Vt[np.arange(len(Vt)), np.abs(Vt).argmax(axis=1)])
-    return sigma**2 / (len(Z) - 1), Vt * signs[:, None]
+    return sigma**2 / divisor, Vt * signs[:, None]
 
 
-def assert_exact(pca, X, **options):
+def assert_exact(pca, X, right=None, **options):
     """The promise: eigenvalues to 1e-8 above 1e-12 of the largest (1e-4 and 1e-6 in float32)."""
-    values, vectors = svd_pca(X, **options)
+    values, vectors = right or svd_pca(X, **options)
     single = np.asarray(X).dtype == np.float32
     tolerance, floor = (1e-4, 1e-6) if single else (1e-8, 1e-12)
     k = min(pca.n_components_, len(values))
@@ -48,11 +57,10 @@ def assert_exact(pca, X, **options):
     assert_allclose(pca.explained_variance_ratio_[:k], values[:k] / values.sum(), atol=tolerance)
     V = pca.components_.astype(np.float64)
     assert_allclose(V @ V.T, np.eye(len(V)), atol=1e-6 if single else 1e-9)
-    # A direction is determined only where its eigenvalue stands apart from its neighbours.
-    gaps = -np.diff(values, prepend=np.inf, append=0)
-    apart = promised & (np.minimum(gaps[:-1], gaps[1:])[:k] > 1e-2 * values[:k])
-    signs = np.sign((V[:k] * vectors[:k]).sum(axis=1, keepdims=True))
-    assert_allclose((V[:k] * signs)[apart], vectors[:k][apart], atol=1e-6 if single else 1e-7)
+    # A direction is determined only up to those whose eigenvalues are nearly its own.
+    near = np.abs(values[:k, None] - values) <= 1e-2 * values[:k, None]
+    within = (V[:k] @ vectors.T * near) @ vectors
+    assert_allclose(V[:k][promised], within[promised], atol=1e-6 if single else 1e-7)
 
 
 def svd_pcr(X, y, k, *, scale=False):

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import dask.array
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 from distributed import LocalCluster
 from numpy.testing import assert_allclose
-from oracles import Draws
+from oracles import Draws, svd_pca
 
 import eigenpanel as ep
 from eigenpanel.cli import cluster, routes, streamed
@@ -255,17 +256,38 @@ def test_select_components_takes_chunks_and_dask():
         ep.select_components(chunks, cv=True)
 
 
-def test_on_a_cluster():
-    file = text(ROUGH[::-1].to_csv())
+@pytest.fixture(scope="module")
+def scheduler():
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as local:
-        extra = "--scheduler", local.scheduler_address
-        assert_same("pca", file, "--half-life", 80, "--start", "2020-02", extra=extra)
-        assert_same("count", file, extra=extra)
-        regress = "regress --target a --lag 3 --transform returns --errors classical"
-        assert_same(*regress.split(), file, extra=extra, notes=False)
-        damaged = text(edited(PRICES, 120, lambda line: line + "x"))
-        assert "Line 120" in run("pca", damaged, *extra).stderr
+        yield local.scheduler_address
+
+
+def test_on_a_cluster(scheduler):
+    file, extra = text(ROUGH[::-1].to_csv()), ("--scheduler", scheduler)
+    assert_same("pca", file, "--half-life", 80, "--start", "2020-02", extra=extra)
+    assert_same("count", file, extra=extra)
+    regress = "regress --target a --lag 3 --transform returns --errors classical"
+    assert_same(*regress.split(), file, extra=extra, notes=False)
+    damaged = text(edited(PRICES, 120, lambda line: line + "x"))
+    assert "Line 120" in run("pca", damaged, *extra).stderr
+
+
+@pytest.mark.parametrize("name", ["x.csv", "x.parquet"])
+def test_hard_case_1_large_offsets(name, scheduler, monkeypatch):
+    monkeypatch.setattr(cuts, "PIECE_BYTES", 40_000)
+    draws, path = Draws(1), Path(name)
+    for data in (
+        (100 + 0.01 * draws.F(2000, 8, 2, 0.3)).astype("float32"),
+        1e8 + draws.F(2000, 8, 2, 0.3),
+    ):
+        frame = pd.DataFrame(data, columns=list("abcdefgh"))
+        write = frame.astype(float).to_csv if name == "x.csv" else frame.to_parquet
+        write(path, index=False)
+        for extra in (), ("--scheduler", scheduler):
+            found = answer("pca", path, "-k", "all", "--transform", "none", *extra, fits=False)
+            assert CHUNKS in found["notes"]
+            assert_allclose(found["explained_variance"], svd_pca(data)[0], rtol=1e-8)
 
 
 def test_without_a_cluster(monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
-from oracles import Draws
+from oracles import Draws, svd_pca
 
 import eigenpanel as ep
 from eigenpanel.cli.main import main
@@ -63,6 +63,15 @@ def test_curve_receives_levels(run):
     assert "Chart: Rich and cheap" in Path("c.html").read_text("utf-8")
 
 
+def test_curve_hedges_a_book(run):
+    line, book = "curve yields.csv --dv01 w.csv --hedge 1Y,5,30-year", "tenor,dv01\n2,-50\n10,30\n"
+    found, changes = json.loads(run(f"{line} --json", book).stdout), 100 * YIELDS.diff()[1:]
+    position = pd.Series({"2Y": -50, "10Y": 30} | found["hedge"])[YIELDS.columns]
+    assert_allclose(svd_pca(changes)[1][:3] @ position, 0, atol=1e-7)
+    assert_allclose(found["hedged_volatility"], (changes @ position).std())
+    assert "hedge" in run(line, book).stdout.lower()
+
+
 @pytest.mark.parametrize(
     ("line", "text", "message"),
     [
@@ -71,6 +80,7 @@ def test_curve_receives_levels(run):
         ("risk prices.csv --transform none", "", "look like prices"),
         ("curve yields.csv --units bp", "", "--units"),
         ("curve yields.csv --transform diff", "", "takes levels"),
+        ("curve yields.csv --hedge 2Y", "", "needs the book"),
         ("curve prices.csv", "", "Cannot read a maturity"),
     ],
 )

@@ -2,13 +2,15 @@
 
 import os
 
+import dask
+import drawn_cases
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from oracles import Draws, assert_exact, svd_pca
 
 import eigenpanel as ep
 from eigenpanel.core import decompose, eigen
+from eigenpanel.models import products_sample
 
 CASES = int(os.environ.get("EIGENPANEL_TEST_CASES", 200))
 STEPS = {
@@ -116,23 +118,14 @@ def test_tiny_noise_variance_keeps_its_digits(shape, noise):
 
 @pytest.mark.filterwarnings("ignore::eigenpanel.DataWarning")
 @pytest.mark.parametrize("seed", sorted({*range(CASES), 1049, 5774, 5962}))
-def test_drawn_at_random(seed):
+def test_drawn_at_random(seed, monkeypatch):
     """The named seeds draw wide data whose mean could leak into the smallest components."""
-    draws = Draws(seed)
-    pick, generator = draws.generator.choice, draws.generator
-    n, p = (int(np.exp(generator.uniform(np.log(low), np.log(500)))) for low in (3, 1))
-    rank = min(n - 1, p) if pick([True, False]) else int(generator.integers(1, min(n - 1, p) + 1))
-    values = np.geomspace(1, pick([1, 1e-1, 1e-2, 3e-3, 1e-4, 1e-8]), rank)
-    X = draws.with_singular_values(n, p, values) * np.geomspace(1, pick([1, 1, 1e-4]), p)
-    X = (X + pick([0, 1, 3, 1e3, 1e6]) * X.std(axis=0)) * pick([1, 1, 1e-12, 1e12])
-    options = {"center": bool(pick([1, 1, 0])), "scale": bool(pick([1, 0]))}
-    if pick([1, 0, 0]) and abs(X.mean()) < 1e4 * X.std(axis=0).min():
-        X = X.astype(np.float32)
-    X = np.array(X, order=pick(["C", "F"]))
-    w = np.r_[1, 1, generator.integers(0, 4, n - 2)] if pick([1, 0]) else np.ones(n, int)
-    k = int(generator.integers(1, min(np.count_nonzero(w), p) + 1)) if pick([1, 0]) else None
-    pca = ep.PCA(k, **options).fit(X, sample_weight=None if (w == 1).all() else w)
-    assert_exact(pca, X.repeat(w, axis=0), **options)
-    if k is None:
-        tolerance = (1e-5 if X.dtype == np.float32 else 1e-8) * np.abs(X).max()
-        assert_allclose(pca.reconstruct(X)[w > 0], X[w > 0], rtol=0, atol=tolerance)
+    case = drawn_cases.draw(seed)
+    with dask.config.set(scheduler="synchronous"):
+        drawn_cases.check_components(case)
+        drawn_cases.check_mostly_zeros(case)
+        drawn_cases.check_regressions(case)
+        drawn_cases.check_folds(case)
+        drawn_cases.check_windows(case)
+        monkeypatch.setattr(products_sample, "_MOST_COLUMNS", 0)
+        drawn_cases.check_products(case)

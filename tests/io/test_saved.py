@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil import tz
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import Draws, assert_exact
 from saved_models import FOLDER, MODELS, X, Y, answers
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
@@ -174,3 +176,26 @@ def test_damage_gives_an_error_or_the_same_model(tmp_path, seed):
         assert str(error).startswith("Cannot load")
     else:
         assert_array_equal(model.predict(X), ep.load(FOLDER / "v1/pcr.zip").predict(X))
+
+
+@pytest.mark.parametrize("zone", [tz.gettz("Europe/London"), tz.tzutc(), tz.tzoffset(None, -12600)])
+def test_dateutil_time_zones_load_again(again, zone):
+    frame = X.set_axis(pd.date_range("2020-03", periods=len(X), tz=zone))
+    stream = again(ep.PCA(2, half_life=9).partial_fit(frame[:20])).partial_fit(frame[20:])
+    assert_allclose(stream.components_, ep.PCA(2, half_life=9).fit(frame).components_)
+    labels = pd.date_range("2020", periods=5, freq="QS", tz=zone)
+    found = again(ep.PCA(2).fit(X.set_axis(labels, axis=1))).loadings().index
+    assert list(map(str, found)) == list(map(str, labels))
+
+
+def test_hard_case_1_through_a_memory_map_and_a_saved_stream(again, tmp_path):
+    draws = Draws(1)
+    for data in (
+        (100 + 0.01 * draws.F(2000, 8, 2, 0.3)).astype("float32"),
+        1e8 + draws.F(2000, 8, 2, 0.3),
+    ):
+        np.save(path := tmp_path / f"{data.dtype}.npy", data)
+        mapped = np.load(path, mmap_mode="r")
+        assert_exact(again(ep.PCA().fit(mapped)), data)
+        for first in ep.PCA().fit(mapped[:700]), ep.PCA().partial_fit(mapped[:700]):
+            assert_exact(again(first).partial_fit(mapped[700:]), data)

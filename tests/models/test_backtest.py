@@ -45,6 +45,7 @@ def test_no_look_ahead():
     [
         (X[:200], {}, "shorter window"),
         ((1 + X).cumprod(), {}, "look like prices"),
+        (X.mul(np.arange(260) > 99, axis=0), {"window": 100}, "ends at 2020-05-19.*constant"),
         (X, {"step": 0}, "step"),
         (X, {"model": LedoitWolf}, "covariance estimator"),
         (X, {"model": ep.PCA()}, "no covariance_"),

@@ -94,6 +94,26 @@ def test_residuals_with_gaps_are_those_of_one_least_squares_fit():
     assert_allclose(curve.residuals(), right, atol=1e-8)
 
 
+def test_a_number_is_a_maturity_and_never_a_position():
+    years = [1, 2, 3, 4, 5, 10]
+    named = ep.curve_pca(Y.set_axis([f"{t}Y" for t in years], axis=1))
+    for table in Y.to_numpy(), pd.DataFrame(Y.to_numpy()):
+        curve = ep.curve_pca(table, tenors=years)
+        assert_allclose(curve.risk({2: 1}).volatility, CHANGES.iloc[:, 1].std())
+        assert_allclose(curve.hedge_weights([1, 2, 3]), named.hedge_weights("1s2s3s"))
+    months = np.array([1, 2, 6, 12, 24, 60])
+    curve = ep.curve_pca(Y.set_axis(months, axis=1), tenors=months / 12)
+    assert list(curve.hedge_weights("1s2s5s").index) == [12, 24, 60]
+    with pytest.raises(ep.InputError, match="Give its unit"):
+        curve.risk({2: 1})
+
+
+def test_a_plain_list_of_dv01s_needs_one_order():
+    assert_allclose(ep.curve_pca(Y).risk(np.eye(6)[0]).volatility, CHANGES["3 Mo"].std())
+    with pytest.raises(ep.InputError, match="by tenor"):
+        CURVE.risk(np.eye(6)[0])
+
+
 def test_tenors_may_be_given():
     assert_allclose(ep.curve_pca(Y.to_numpy(), tenors=CURVE.tenors).loadings(), V)
     assert_allclose(ep.curve_pca(Y.rename(columns={"10": "x"}), tenors={"x": "10Y"}).loadings(), V)
@@ -114,6 +134,7 @@ def test_tenors_may_be_given():
         (lambda: CURVE.hedge_weights([2, "2Y", 10]), "duplicate"),
         (lambda: CURVE.hedge_weights(NAMES), "raise n_components"),
         (lambda: CURVE.risk({"7Y": 1}), "does not know '7Y'"),
+        (lambda: CURVE.z_scores(1000), "exceeds the curve's 400 rows"),
         (lambda: CURVE.shock("twist"), "does not know 'twist'"),
     ],
 )

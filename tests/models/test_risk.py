@@ -10,6 +10,7 @@ from sklearn.covariance import LedoitWolf
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import eigenpanel as ep
+from eigenpanel.core import memory
 
 
 def market(n, p, seed=0):
@@ -235,3 +236,18 @@ def test_frequency_comes_from_the_dates(freq, periods):
 def test_refusals(call, message):
     with pytest.raises(ep.InputError, match=message):
         call()
+
+
+def test_empty_weekends_are_not_part_of_the_year():
+    calendar = X.asfreq("D")
+    assert fit(calendar).periods_per_year_ == 252 and "daily" in fit(calendar).summary()
+    tests = (ep.backtest_risk(table, window=200) for table in (calendar, X))
+    assert_allclose(*(test.realised_volatility for test in tests))
+
+
+@pytest.mark.parametrize("name", ["covariance_", "precision_"])
+def test_a_matrix_that_cannot_fit_is_refused(monkeypatch, name):
+    monkeypatch.setattr(memory, "_SURE_TO_FIT", 0)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 1000)
+    with pytest.raises(ep.InputError, match="30 x 30 assets needs about"):
+        getattr(MODEL, name)

@@ -18,6 +18,7 @@ from window_oracles import (
 )
 
 import eigenpanel as ep
+from eigenpanel.core import memory
 from eigenpanel.models import timeline
 
 # Running sums, a product for each window, lockstep on tall and on wide windows, and single fits.
@@ -218,6 +219,7 @@ def test_rows_are_sorted_by_date():
         assert_allclose(ep.rolling_pca(other, 2, window=30).score_table(), roll.score_table())
     assert roll.index.equals(frame.index[29:]) and "51 windows of 30 rows" in roll.summary()
     assert roll.loadings("2024-02").equals(roll.loadings("2024-02-29"))
+    assert roll.loadings(frame.index[40].date()).equals(roll.loadings(frame.index[40]))
     assert_array_equal(
         roll.loadings("2024-03-03")["PC2"], roll.loading_history(2).loc["2024-03-01"]
     )
@@ -241,12 +243,21 @@ def test_rows_are_sorted_by_date():
         ({"X": np.full((50, 3), np.nan)}, "No series"),
         ({"X": np.full((50, 3), np.inf)}, "inf"),
         ({"X": 1e200 * market(50, 3)}, "too large"),
+        ({"X": market(50, 3) * [1, 1e-170, 1], "scale": True}, "in 1 are too small"),
         ({"X": ragged(market(50, 3)), "missing": "error"}, "NaN"),
     ],
 )
 def test_bad_input_is_refused(options, message):
     with pytest.raises(ep.InputError, match=message):
         ep.rolling_pca(**{"X": market(50, 3), "n_components": 1, "window": 20} | options)
+
+
+def test_a_run_that_cannot_fit_is_refused_with_the_way_out(monkeypatch):
+    monkeypatch.setattr(memory, "available_bytes", lambda: 10**9)
+    with pytest.raises(ep.InputError, match=r"about 7.2 GB.*keep_loadings=False"):
+        ep.rolling_pca(np.broadcast_to(1.0, (10_299, 300)), None, window=300)
+    with pytest.raises(ep.InputError, match="about 320"):
+        ep.rolling_pca(np.broadcast_to(1.0, (10**6, 10**4)), 1)
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -55,7 +55,7 @@ def test_a_large_one_is_never_made_dense(monkeypatch, shape):
     monkeypatch.setattr(
         Sparse, "__getitem__", lambda *a: largest.append((B := getitem(*a)).size) or B
     )
-    X = sparse.random_array(shape, density=0.01, rng=np.random.default_rng(0))
+    X = sparse.random_array(shape, density=0.01, random_state=np.random.default_rng(0))
     pca = ep.PCA(3).fit(X)
     assert_allclose(pca.transform(X).var(axis=0, ddof=1), pca.explained_variance_)
     assert sum(largest) < 0.1 * np.prod(shape)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
 from eigenpanel.core.arrays import Array
+from eigenpanel.core.memory import require_memory
 from eigenpanel.core.spectrum import sign_flips
 from eigenpanel.core.threads import own_threads
 
@@ -64,13 +65,19 @@ class RiskMatrix:
             X = rough(B)
             return X + rough(B - self.times(X))
 
+    def _require_squares(self, copies: int) -> None:
+        p, remedy = len(self.diagonal), "risk, hedge and min_variance_weights do without it."
+        require_memory(copies * p * p, f"A matrix of {p:,} x {p:,} assets", remedy)
+
     def dense(self) -> Array:
+        self._require_squares(1)
         with own_threads():
             C: Array = self.root @ self.root.T
         C[np.diag_indices_from(C)] += self.diagonal
         return C
 
     def inverse(self) -> Array:
+        self._require_squares(6)
         K = self.solve(np.eye(len(self.diagonal)))
         return (K + K.T) / 2
 

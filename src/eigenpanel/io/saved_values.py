@@ -1,7 +1,9 @@
 """Plain values, arrays and labels as JSON and .npy, with their types. Nothing is pickled."""
 
 import datetime
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -64,12 +66,23 @@ def _index_parts(index: pd.Index) -> tuple[str, dict[str, Any]]:
     if isinstance(index, pd.PeriodIndex):
         return "period index", {"ordinals": index.asi8, "frequency": index.freqstr}
     if isinstance(index, pd.DatetimeIndex) and index.tz is not None:
-        return "zoned index", {"utc": index.tz_convert(None).to_numpy(), "zone": str(index.tz)}
+        return "zoned index", {"utc": index.tz_convert(None).to_numpy(), "zone": _zone(index)}
     if isinstance(index.dtype, np.dtype) and not index.dtype.hasobject:
         return "index", {"values": index.to_numpy(), "dtype": None}
     # Text is left to pandas, whose type for it differs between versions.
     dtype = None if index.inferred_type == "string" and index.dtype != object else str(index.dtype)
     return "index", {"values": index.tolist(), "dtype": dtype}
+
+
+def _zone(index: pd.DatetimeIndex) -> str:
+    """A name under which pandas finds the same clock. dateutil's zones do not print as one."""
+    offset, text = index.tz.utcoffset(None), str(index.tz)
+    names = [text, *re.findall(r"tzfile\('(?:.*zoneinfo/)?(.+)'\)", text)]
+    for name in names if offset is None else [*names, str(datetime.timezone(offset))]:
+        with suppress(KeyError, ValueError, OSError):
+            if index.tz_convert(name).tz_localize(None).equals(index.tz_localize(None)):
+                return name
+    raise InputError(f"The time zone {text} cannot be saved. Convert the dates to a named one.")
 
 
 def _named(make: Callable[..., pd.Index]) -> Callable[..., pd.Index]:

@@ -1,6 +1,5 @@
 """Judge a covariance estimator by the minimum-variance portfolios that it would have held."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +10,12 @@ from sklearn.base import clone
 
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.threads import own_threads
-from eigenpanel.data.frequency import frequency_sentence
 from eigenpanel.data.notes import noted, notes_of, without_empty_rows
 from eigenpanel.data.panel import row_name
-from eigenpanel.errors import DataWarning, InputError, counted, listing
+from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.models.options import whole_number
 from eigenpanel.models.result import Result
-from eigenpanel.models.returns import returns_panel, units_of, units_sentence, year_length
+from eigenpanel.models.returns import frequency_of, returns_panel, units_of, units_sentence
 from eigenpanel.models.risk import FactorRiskModel
 
 _SINGULAR = 1e-12  # of an asset's variance, left after regressing it on others
@@ -111,23 +109,24 @@ def backtest_risk(
         )
     panel = returns_panel(returns)
     own = getattr(model, "periods_per_year", "auto")
-    periods = year_length(own if periods_per_year == "auto" else periods_per_year, panel)
+    periods, spacing = frequency_of(own if periods_per_year == "auto" else periods_per_year, panel)
     frame = without_empty_rows(panel.to_frame())
     if len(frame) < window + 2:
         raise InputError(
             f"A window of {window:,} needs at least {window + 2:,} rows, but there are "
             f"{len(frame):,}. Use a shorter window."
         )
-    X, starts = frame.to_numpy(), np.arange(window, len(frame), step)
+    # One layout in memory, so that sums round alike however the frame was built.
+    X, starts = np.ascontiguousarray(frame), np.arange(window, len(frame), step)
     weights, risks = np.zeros((len(starts), X.shape[1])), np.empty((len(starts), 2))
     held, flat = np.empty(len(X)), np.zeros(X.shape[1], bool)
-    with own_threads(), warnings.catch_warnings(action="ignore", category=DataWarning):
+    with own_threads():
         for i, t in enumerate(starts):
             complete = ~np.isnan(X[t - window : t]).any(axis=0)
             flat |= np.ptp(X[t - window : t], axis=0) == 0
-            weights[i, complete], *risks[i] = _portfolio(
-                model, frame.iloc[t - window : t, complete]
-            )
+            rows = slice(t - window, t)
+            past = pd.DataFrame(X[rows, complete], frame.index[rows], frame.columns[complete])
+            weights[i, complete], *risks[i] = _portfolio(model, past)
             held[t : t + step] = np.nan_to_num(X[t : t + step]) @ weights[i]
     held, risks = held[window:], risks * periods**0.5
     realised = float(held.std(ddof=1) * periods**0.5)
@@ -152,7 +151,7 @@ def backtest_risk(
         weights=weights,
         predicted=risks[:, 0],
         expected=risks[:, 1],
-        _notes=(frequency_sentence(periods, panel.index), units, *notes_of(frame)),
+        _notes=(spacing, units, *notes_of(frame)),
     )
 
 
@@ -165,7 +164,10 @@ def _portfolio(model: Any, past: pd.DataFrame) -> tuple[Array, float, float]:
             "assets lack, as ep.prepare does."
         )
     if isinstance(model, FactorRiskModel):
-        ours = clone(model).fit(past)
+        try:
+            (ours := clone(model))._fit_quietly(past)
+        except InputError as error:
+            raise InputError(f"The model cannot be fitted {where}. {error}") from None
         return ours.min_variance_weights().to_numpy(), ours.min_variance_risk_, ours.expected_risk_
     fitted, name = clone(model).fit(past.to_numpy()), type(model).__name__
     if (C := getattr(fitted, "covariance_", None)) is None:

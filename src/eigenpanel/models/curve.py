@@ -44,7 +44,7 @@ class Curve(Result):
     has_shape: Flags  # whether each of the first three looks like its name
     units: str  # of the input
     periods_per_year: float
-    _levels: pd.DataFrame
+    _levels: pd.DataFrame  # with the columns in the order of the input
     _root: Array  # R'R is the covariance of the changes
     _notes: tuple[str, ...]
 
@@ -85,7 +85,7 @@ class Curve(Result):
         slope. `target` has weight one: by default the belly, or the longer of two.
         """
         if isinstance(tenors, str) and re.fullmatch(r"(\d+s){2,}", tenors):
-            tenors = tenors.split("s")[:-1]
+            tenors = [f"{years}Y" for years in tenors.split("s")[:-1]]
         legs = self._positions(tenors, "tenors")
         [held] = (
             [np.sort(legs)[len(legs) // 2]] if target is None else self._positions(target, "target")
@@ -116,7 +116,7 @@ class Curve(Result):
 
     def residuals(self) -> pd.DataFrame:
         """Each yield less its fit on the components, in each row. Positive is cheap."""
-        levels = self._levels
+        levels = self._levels[self.labels]
         values = level_residuals(levels.to_numpy(), self.pca.components_)
         return pd.DataFrame(values, levels.index, levels.columns)
 
@@ -124,13 +124,19 @@ class Curve(Result):
         """Residuals against their mean and deviation: over all rows, or the last `window`."""
         past = residuals = self.residuals()
         if window is not None:
-            past = residuals.rolling(whole_number("window", window, 2), max(2, window // 2))
+            if whole_number("window", window, 2) > (n := len(residuals)):
+                raise InputError(f"window={window} exceeds the curve's {n:,} rows. Lower it.")
+            past = residuals.rolling(window, max(2, window // 2))
         deviation = past.std()
         return (residuals - past.mean()) / deviation.where(deviation > 1e-8)  # less is rounding
 
     def rich_cheap(self, window: int | None = None) -> pd.DataFrame:
         """The last row's yields, residuals and z-scores."""
-        tables = {"yield": self._levels, "residual": self.residuals(), "z": self.z_scores(window)}
+        tables = {
+            "yield": self._levels[self.labels],
+            "residual": self.residuals(),
+            "z": self.z_scores(window),
+        }
         return pd.DataFrame({name: table.iloc[-1] for name, table in tables.items()})
 
     def findings(self) -> list[str]:
@@ -160,14 +166,25 @@ class Curve(Result):
     def _label(self, tenor: object) -> object:
         """The column that a tenor means, or else the tenor as it is."""
         distances = np.abs(self.tenors - (tenor_of(tenor) or np.inf))
-        known = tenor in list(self.labels) or distances.min() > _SAME_TENOR
-        return tenor if known else self.labels[distances.argmin()]
+        if distances.min() > _SAME_TENOR:
+            return tenor
+        nearest = self.labels[distances.argmin()]
+        if isinstance(tenor, Real) and tenor != nearest and tenor in list(self.labels):
+            raise InputError(
+                f"{tenor} is one column's label and another's years. Give its unit, as in '2Y'."
+            )
+        return tenor if tenor in list(self.labels) else nearest
 
     def _positions(self, tenors: object, name: str) -> NDArray[np.intp]:
         return positions_of(map(self._label, as_list(tenors)), self.labels, name)
 
     def _book(self, dv01: object) -> Array:
         given = as_labelled(dv01)
+        if given is None and not self._levels.columns.equals(self.labels):
+            raise InputError(
+                "The yields did not come in order of maturity, so a plain list of DV01s could be "
+                "in either order. Give them by tenor, as a dict or a Series."
+            )
         return by_label(dv01 if given is None else given.rename(self._label), self.labels, "dv01")
 
     def _cancelling(self, book: Array, legs: NDArray[np.intp]) -> Array:
@@ -205,7 +222,8 @@ def curve_pca(
     {'2Y': -0.5, '5Y': 1.0, '10Y': -0.5}
     """
     levels, years = curve_levels(yields, units := checked_units(units), tenors)
-    changes = prepare(levels, "diff")
+    order = np.argsort(years)
+    changes = prepare(levels.iloc[:, order], "diff")
     notes = [note for note in notes_of(changes) if not note.startswith("Took differences")]
     k = (
         min(3, *changes.shape)
@@ -223,8 +241,8 @@ def curve_pca(
     levels.attrs.clear()
     return Curve(
         pca=pca_of(replace(kept, spectrum=replace(kept.spectrum, vectors=vectors))),
-        labels=levels.columns,
-        tenors=years,
+        labels=changes.columns,
+        tenors=years[order],
         names=(*_SHAPES, *kept.component_labels[3:])[:k],
         has_shape=has_shape & (kept.variances[:3] > 0),
         units=units,

@@ -9,7 +9,7 @@ from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.trends import are_levels, roughness
 from eigenpanel.data.cells import require_finite
 from eigenpanel.data.convert import as_panel
-from eigenpanel.data.frequency import TRADING_DAYS, rows_per_year
+from eigenpanel.data.frequency import TRADING_DAYS, frequency_sentence, rows_per_year
 from eigenpanel.data.order import time_order
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import InputError, InputTypeError, listing
@@ -45,14 +45,18 @@ def _prices(X: Array) -> Flags:
     return levels & (sizes > 5 * np.median(sizes[~levels]))
 
 
-def year_length(periods_per_year: object, panel: Panel) -> float:
+def frequency_of(periods_per_year: object, panel: Panel) -> tuple[float, str]:
+    """The rows in a year, and a sentence on them. Rows with no value, as at weekends, are none."""
+    dates = None if panel.index is None else panel.index[~np.isnan(panel.values[:]).all(axis=1)]
     if isinstance(periods_per_year, str) and periods_per_year == "auto":
-        return rows_per_year(panel.index) or TRADING_DAYS
-    if not (isinstance(periods_per_year, Real) and 0 < float(periods_per_year) < np.inf):
+        periods = rows_per_year(dates) or TRADING_DAYS
+    elif isinstance(periods_per_year, Real) and 0 < float(periods_per_year) < np.inf:
+        periods = float(periods_per_year)
+    else:
         raise InputError(
             f"periods_per_year must be 'auto' or a number such as 252, not {periods_per_year!r}."
         )
-    return float(periods_per_year)
+    return periods, frequency_sentence(periods, dates)
 
 
 def units_of(annual_volatility: float) -> str:

@@ -1,17 +1,17 @@
 """A statistical factor risk model."""
 
+import warnings
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from eigenpanel.core.risk_matrix import RiskMatrix, hedge_trades
-from eigenpanel.data.frequency import frequency_sentence
 from eigenpanel.data.holdings import as_labelled, by_label, positions_of
-from eigenpanel.errors import InputError, counted, listing
+from eigenpanel.errors import DataWarning, InputError, counted, listing
 from eigenpanel.models.notebook import Summarized
 from eigenpanel.models.portfolio import PortfolioRisk
-from eigenpanel.models.returns import returns_panel, units_of, units_sentence, year_length
+from eigenpanel.models.returns import frequency_of, returns_panel, units_of, units_sentence
 from eigenpanel.models.risk_covariance import FactorCovariance
 from eigenpanel.models.risk_fitting import RiskFit, fit_risk
 
@@ -71,10 +71,16 @@ class FactorRiskModel(Summarized, FactorCovariance):
 
     def fit(self, X: object, y: object = None) -> Self:
         """Fit to returns, one row per period. They may have gaps. `y` is ignored."""
-        panel = returns_panel(X)
-        periods = year_length(self.periods_per_year, panel)
-        fit = fit_risk(panel, self.n_components, self.half_life, self.shrinkage)
-        return self._restore(fit, periods, frequency_sentence(periods, panel.index))
+        for notice in self._fit_quietly(X):
+            warnings.warn(notice, DataWarning, stacklevel=2)
+        return self
+
+    def _fit_quietly(self, X: object) -> list[str]:
+        """Returns what deserves a warning."""
+        frequency = frequency_of(self.periods_per_year, panel := returns_panel(X))
+        fit, notices = fit_risk(panel, self.n_components, self.half_life, self.shrinkage)
+        self._restore(fit, *frequency)
+        return notices
 
     def _saved_state(self) -> dict[str, object]:
         return {"fit": self._state, "periods": self.periods_per_year_, "frequency": self._frequency}

@@ -1,6 +1,5 @@
 """From returns and the user's options to what a `FactorRiskModel` holds."""
 
-import warnings
 from dataclasses import dataclass, replace
 from numbers import Real
 
@@ -15,7 +14,7 @@ from eigenpanel.core.risk_fit import RiskEstimate, estimate_risk
 from eigenpanel.core.risk_history import MONTH, STALE_RUN, History, stale_cells
 from eigenpanel.core.risk_matrix import with_eigenportfolios
 from eigenpanel.data.panel import Panel
-from eigenpanel.errors import DataWarning, InputError, counted, listing
+from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.models.fitted import component_labels
 from eigenpanel.models.fitting import fit_by_rule
 from eigenpanel.models.options import Settings, wanted_components, weights_for
@@ -60,7 +59,10 @@ class RiskFit:
         return np.where(np.isnan(rows).all(axis=1, keepdims=True), np.nan, filler.filled(rows))
 
 
-def fit_risk(panel: Panel, n_components: object, half_life: object, shrinkage: object) -> RiskFit:
+def fit_risk(
+    panel: Panel, n_components: object, half_life: object, shrinkage: object
+) -> tuple[RiskFit, list[str]]:
+    """The fit, and those of its notes that deserve a warning."""
     intensity, stale = _checked_shrinkage(shrinkage), stale_cells(X := panel.values[:])
     notes = []
     if stale.any():
@@ -70,7 +72,7 @@ def fit_risk(panel: Panel, n_components: object, half_life: object, shrinkage: o
         )
         panel = replace(panel, values=np.where(stale, np.nan, X))
 
-    def work(sample: Sample) -> RiskFit:
+    def work(sample: Sample) -> tuple[RiskFit, list[str]]:
         data = sample.observed or Observed(sample.values, sample.weights, center=True)
         if sample.observed is None and np.isnan(data.X).any():
             raise NotFiniteError
@@ -82,9 +84,11 @@ def fit_risk(panel: Panel, n_components: object, half_life: object, shrinkage: o
         history = History(seen & varies, data.w / data.weights.total)
         estimate = estimate_risk(sample.values, history, k, intensity, recency=half_life is None)
         matrix, portfolios = with_eigenportfolios(estimate.matrix)
-        said = *notes, *sample.notes, *_history_notes(panel.column_labels, seen, varies)
+        remarks, notices = _history_notes(panel.column_labels, seen, varies)
         estimate, mean = replace(estimate, matrix=matrix), data.units.mean
-        return RiskFit(estimate, portfolios, mean, seen.sum(axis=0), len(seen), panel.columns, said)
+        said = *notes, *sample.notes, *remarks, *notices
+        fit = RiskFit(estimate, portfolios, mean, seen.sum(axis=0), len(seen), panel.columns, said)
+        return fit, notices
 
     return on_sample(work, panel, weights_for(panel, None, half_life), _SETTINGS)
 
@@ -109,7 +113,7 @@ def _count(sample: Sample, n_components: object) -> int:
     return wanted
 
 
-def _history_notes(assets: pd.Index, seen: Flags, varies: Flags) -> list[str]:
+def _history_notes(assets: pd.Index, seen: Flags, varies: Flags) -> tuple[list[str], list[str]]:
     notes, counts, n = [], seen.sum(axis=0), len(seen)
     if gaps := int((n - counts).sum()):
         notes.append(
@@ -123,10 +127,6 @@ def _history_notes(assets: pd.Index, seen: Flags, varies: Flags) -> list[str]:
             f"The model includes series with no return in the last {MONTH} rows, which may no "
             f"longer trade: {listing(assets[ended])}."
         )
-    if (flat := ~varies & ~short).any():
-        notes.append(
-            f"Series that never vary get the risk of a typical asset: {listing(assets[flat])}. "
-            "Leave cash out."
-        )
-        warnings.warn(notes[-1], DataWarning, stacklevel=6)
-    return notes
+    flat = ~varies & ~short
+    cash = f"Series that never vary get the risk of a typical asset: {listing(assets[flat])}."
+    return notes, [f"{cash} Leave cash out."] if flat.any() else []

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.memory import require_memory
 from eigenpanel.core.tracking import track
 from eigenpanel.data.panel import row_name
 from eigenpanel.errors import DataWarning, InputError, counted, listing
@@ -136,7 +137,9 @@ def rolling_pca(
     data = Timeline.of(X, None, scale, missing, screen, coverage)
     windows = data.windows(data.observed_rows, window, half_life, min_periods, step)
     k = data.count(n_components, windows, 1)
-    fitter = replace(data.fitter(windows, k), spare=int(k < len(data.columns)))
+    p, remedy = len(data.columns), "Use keep_loadings=False (--no-loadings), or a larger step."
+    require_memory(keep_loadings * len(windows) * k * p, "Keeping every window's loadings", remedy)
+    fitter = replace(data.fitter(windows, k), spare=int(k < p))
     batches = batches_of(fitter, lambda batch: batch, progress)
     found, notes = track(data.X, windows, batches, k, keep=keep_loadings), data.notes(fitter)
     if np.isnan(found.shares).all():

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from numbers import Integral, Real
 from time import monotonic
 from typing import Any, TypeVar
@@ -14,12 +15,13 @@ import pandas as pd
 
 from eigenpanel.core.arrays import Array, Flags
 from eigenpanel.core.decompose import Decomposition
+from eigenpanel.core.memory import require_memory
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.core.window_fits import Batch, WindowFitter
 from eigenpanel.core.window_gaps import Universe
 from eigenpanel.core.windows import Windows
 from eigenpanel.data.align import aligned, as_columns
-from eigenpanel.data.cells import require_finite
+from eigenpanel.data.cells import refuse_underflow, require_finite
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.order import dates_of, is_dated, time_order
 from eigenpanel.data.panel import Panel, row_name
@@ -32,6 +34,7 @@ T = TypeVar("T")
 _PATIENCE = 2.0  # seconds before a progress bar appears
 _UNCONVERGED = "Filling a window's gaps did not converge. Use fewer components, or more coverage."
 _LARGEST = 1e140  # the squares of larger values, summed, may overflow
+_SMALLEST = 1e-120  # a column that starts below this may have squares that underflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,8 @@ class Timeline:
                 "Leave out one of them (--screen 0 on the command line)."
             )
         panel, targets, one_target = as_panel(X), None, True
+        (n, p), remedy = panel.shape, "Use fewer rows or series."
+        require_memory(4 * n * p, f"Fitting windows of {n:,} rows of {p:,} series", remedy)
         if y is not None:
             targets, one_target = as_columns(y, "y")
             targets = aligned(targets, panel, "y")
@@ -190,6 +195,9 @@ def _half_life(value: object) -> float:
 
 def _require_usable(panel: Panel, name: str, settings: Settings) -> None:
     values = panel.values[:]
+    if (faint := ~(np.abs(values[0], dtype=np.float64) > _SMALLEST)).any():
+        known = np.nan_to_num(values[:, faint])
+        refuse_underflow(Panel(known, panel.column_labels[faint]), faint[faint])
     if max(float(values.max()), -float(values.min())) < _LARGEST:
         return
     require_finite(panel, name, gaps=settings.missing != "error")
@@ -223,6 +231,7 @@ def position_of(index: pd.Index, row: Any, name: str, *, before: bool = False) -
 
     `row` is a date, such as "1984-12", or a label. Unless labels are numbers, it may be a position.
     """
+    row = row.isoformat() if type(row) is date else row
     whole = isinstance(row, Integral) and not isinstance(row, bool)
     if whole and index.inferred_type != "integer":
         return min(row, len(index) - before) if row >= 0 else len(index) + int(row)

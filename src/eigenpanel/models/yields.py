@@ -1,4 +1,4 @@
-"""Yields as `curve_pca` takes them: levels in basis points, ordered by maturity."""
+"""Yields as `curve_pca` takes them: levels in basis points, with their maturities."""
 
 import numpy as np
 import pandas as pd
@@ -26,18 +26,20 @@ def checked_units(units: object) -> str:
 
 
 def curve_levels(yields: object, units: str, tenors: object) -> tuple[pd.DataFrame, Array]:
-    """The levels, oldest row and shortest tenor first, and their maturities in years."""
+    """The levels, oldest row first, and their maturities in years."""
     panel = as_panel(yields, "yields")
     if panel.columns is None and tenors is None:
         raise InputError("yields has no column names. Give the maturities in years as tenors=.")
     require_finite(panel, "yields", gaps=True)
     years = _maturities(panel.column_labels, tenors)
-    order = np.argsort(years)
-    levels = prepare(panel.to_frame().iloc[:, order].astype(np.float64), "none")
+    frame = panel.to_frame().astype(np.float64)
+    if frame.columns.equals(pd.RangeIndex(len(years))):  # positions, which would pass for years
+        frame = frame.set_axis(years, axis=1)
+    levels = prepare(frame, "none")
     if len(levels) < 3:
         raise InputError(f"A curve needs at least 3 rows of yields, not {len(levels)}.")
     _require_levels_in(levels, units)
-    return levels * BASIS_POINTS[units], years[order]
+    return levels * BASIS_POINTS[units], years
 
 
 def _maturities(labels: pd.Index, tenors: object) -> Array:
