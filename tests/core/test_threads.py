@@ -1,13 +1,16 @@
 import multiprocessing
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import Draws
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
+from worker_fits import answers, settings
 
 import eigenpanel as ep
 
@@ -16,10 +19,6 @@ X = Draws(0).F(40_000, 30, 3, 1)
 
 def eigenvalues(_=None):
     return ep.PCA(3).fit(X).explained_variance_
-
-
-def settings():
-    return {library["filepath"]: library["num_threads"] for library in threadpool_info()}
 
 
 @pytest.mark.parametrize("limit", [1, 2, 3])
@@ -33,6 +32,20 @@ def test_settings_are_left_as_found(limit):
         with pytest.raises(ValueError, match="NaN"):
             ep.PCA(missing="error").fit(X).transform(np.r_[X, np.full((1, 30), np.nan)])
         assert settings() == before
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_fits_inside_joblib_workers(backend):
+    expected = [answers(seed)[0] for seed in range(2)]
+    inner = {"inner_max_num_threads": 2} if backend == "loky" else {}
+    with threadpool_limits(2), joblib.parallel_config(backend, n_jobs=2, **inner):
+        before, filters = settings(), list(warnings.filters)
+        results = joblib.Parallel()(joblib.delayed(answers)(seed % 2) for seed in range(4))
+        assert settings() == before and warnings.filters == filters
+    for seed, (found, theirs, left) in enumerate(results):
+        assert_allclose(found, expected[seed % 2], rtol=1e-9, atol=1e-11)
+        if backend == "loky":  # a thread also sees the limit of a fit that another is running
+            assert left == theirs and set(left.values()) == {2}
 
 
 def test_every_run_gives_the_same_bits():

@@ -98,6 +98,16 @@ def test_folds_are_those_of_memory(form, holidays):
     assert_allclose(ep.PCR().fit(lazy, y).cv_mse_, ep.PCR().fit(x, y).cv_mse_, rtol=1e-8)
 
 
+@pytest.mark.parametrize("k", ["cv", 2])
+def test_columns_of_one_parquet_folder_keep_their_rows_together(tmp_path, k):
+    dd.from_pandas(X.assign(y=Y, w=COUNTS), npartitions=8).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)
+    pcr, right = ep.PCR(k).fit(frame[list(X)], frame["y"], frame["w"]), ep.PCR(k).fit(X, Y, COUNTS)
+    assert_allclose(pcr.predict(frame[list(X)]).compute(), right.predict(X))
+    pca, right = ep.PCA().fit(frame[["a", "b"]], None, frame["w"]), ep.PCA()
+    assert_allclose(pca.components_, right.fit(X[["a", "b"]], None, COUNTS).components_)
+
+
 def test_a_target_in_other_pieces_is_matched_to_the_rows():
     lazy, right = dd.from_pandas(X, npartitions=4), ep.PCR(2).fit(X, Y).coef_
     for x, y in (

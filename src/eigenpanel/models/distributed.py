@@ -34,10 +34,10 @@ class Blocks:
     def of(X: Any, y: object, sample_weight: object, *, counted: bool = False) -> "Blocks":
         """`counted` asks for the lengths, even if they take a pass."""
         X = whole_rows(X)
-        blocks = list(np.ravel(np.asarray(X.to_delayed(), object)))
+        others = _aligned(y, X), _aligned(sample_weight, X)
+        blocks = _blocks(X, paired=any(map(is_dask, others)))
         sizes = X.chunks[0] if hasattr(X, "chunks") else [np.nan]
         lengths = None if np.isnan(sizes).any() else list(map(int, sizes))
-        others = _aligned(y, X), _aligned(sample_weight, X)
         if lengths is None and (counted or not all(_is_paired(x, len(blocks)) for x in others)):
             lengths = list(_compute(*(_task(_length)(block) for block in blocks)))
         cut = (_cut(x, lengths, len(blocks)) for x in others)
@@ -97,12 +97,21 @@ def whole_rows(X: Any) -> Any:
     return X.rechunk({1: -1}) if hasattr(X, "chunks") else X
 
 
+def _blocks(X: Any, *, paired: bool) -> list[Any]:
+    """Dask's optimiser joins a frame's small partitions, and by how many depends on its columns.
+
+    Frames whose blocks are to be `paired` must therefore go without it.
+    """
+    lazy = X.to_delayed(optimize_graph=hasattr(X, "chunks") or not paired)
+    return list(np.ravel(np.asarray(lazy, object)))
+
+
 def map_rows(X: Any, function: Callable[[Any], Any], dtype: np.dtype[Any], *shape: int) -> Any:
     """A lazy Dask array of `function` of each block, which gives `shape` for each row."""
     import dask.array
 
     X, once = whole_rows(X), _task(_Shared(_unless_empty, (function, dtype, shape)), traverse=False)
-    blocks = np.ravel(np.asarray(X.to_delayed(), object))
+    blocks = _blocks(X, paired=False)
     sizes = X.chunks[0] if hasattr(X, "chunks") else [np.nan] * len(blocks)
     pieces = (
         dask.array.from_delayed(_task(_run)(once, block), (size, *shape), dtype)
@@ -137,7 +146,7 @@ def _cut(x: Any, lengths: Sequence[int] | None, count: int) -> list[Any]:
     if x is None or np.isscalar(x):
         return [x] * count
     if is_dask(x) and (lengths is None or not hasattr(x, "chunks")) and x.npartitions == count:
-        return list(np.ravel(np.asarray(x.to_delayed(), object)))
+        return _blocks(x, paired=True)
     assert lengths is not None
     if is_dask(x) and not hasattr(x, "chunks"):
         raise InputError("y and the weights must have the partitions of X. Repartition them.")
