@@ -123,9 +123,9 @@ def check_products(case):
 
 
 def _regression(X, y, counts, *, center, scale):
-    """For each count from one: whether the data determine its slopes, and those slopes.
+    """For each count from one, whether the data determine its slopes.
 
-    Also the columns' units, and the errors that the slopes make on other rows.
+    Also a check of the slopes for a count, and the errors that they all make on other rows.
     """
     floor = 1e-5 if X.dtype == np.float32 else 1e-11
     X, y = X.repeat(counts, axis=0).astype(np.float64), y.repeat(counts)
@@ -133,28 +133,30 @@ def _regression(X, y, counts, *, center, scale):
     U, sigma, Vt = np.linalg.svd(Z, full_matrices=False)
     values = np.append(sigma**2, 0)
     real = values[:-1] > floor * values[0]
-    gamma = U.T @ standardized(y[:, None], center=center)[0][:, 0] / np.where(real, sigma, np.inf)
-    slopes = np.cumsum(gamma[:, None] * Vt, axis=0) / units
+    target = standardized(y[:, None], center=center)[0][:, 0]
+    slopes = np.cumsum((U.T @ target / np.where(real, sigma, np.inf))[:, None] * Vt, axis=0)
+
+    def check(found, k):
+        # Rounding turns each u_i a little, the SVD's too, towards the part of y that is not fitted.
+        leak = 1e-10 * np.linalg.norm(target) / sigma[k - 1]
+        tolerance = 1e-7 * np.linalg.norm(slopes[k - 1]) + leak
+        assert_allclose(found * units, slopes[k - 1], rtol=0, atol=tolerance)
 
     def errors(X_new, y_new):
         def deviations(new, old):
             return (new - old[0]) - (old - old[0]).mean(axis=0) if center else new
 
-        return deviations(y_new, y)[:, None] - deviations(X_new, X) @ slopes.T
+        return deviations(y_new, y)[:, None] - deviations(X_new, X) / units @ slopes.T
 
-    return real & (values[1:] < 0.99 * values[:-1]), slopes, units, errors
-
-
-def _assert_slopes(found, slopes, units):
-    assert_allclose(found * units, slopes * units, atol=1e-7 * np.linalg.norm(slopes * units))
+    return real & (values[1:] < 0.99 * values[:-1]), check, errors
 
 
 def check_regressions(case):
-    determined, slopes, units, _ = _regression(case.X, case.y, case.counts, **case.options)
+    determined, check, _ = _regression(case.X, case.y, case.counts, **case.options)
     if determined.any():
         k = int(case.generator.choice(np.flatnonzero(determined))) + 1
         fits = case.fits(lambda: ep.PCR(k, **case.options))
-        _each(fits, lambda pcr: _assert_slopes(pcr.coef_, slopes[k - 1], units))
+        _each(fits, lambda pcr: check(pcr.coef_, k))
 
 
 def check_folds(case):
@@ -168,7 +170,7 @@ def check_folds(case):
         train = np.where(np.isin(np.arange(len(X)), test), 0, counts)
         if np.count_nonzero(train) <= most:
             return
-        known, _, _, errors = _regression(X, y, train, **case.options)
+        known, _, errors = _regression(X, y, train, **case.options)
         squares += counts[test] @ errors(X[test], y[test])[:, :most] ** 2
         determined &= known[:most]
 
@@ -201,6 +203,6 @@ def check_windows(case):
             components_=roll.components[i],
         )
         assert_exact(pca, X[rows], scale=scale, decay=decay)
-        determined, slopes, units, _ = _regression(X[rows], y[rows], 1, center=True, scale=scale)
+        determined, check, _ = _regression(X[rows], y[rows], 1, center=True, scale=scale)
         if determined[k - 1]:
-            _assert_slopes(fit.coef[i], slopes[k - 1], units)
+            check(fit.coef[i], k)

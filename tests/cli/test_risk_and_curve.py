@@ -34,7 +34,12 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["asset,weight\n6758,0.7\n7203,0.3\n", "6758,[red]c,7203\n0.7,0,0.3\n"]
+    "text",
+    [
+        "asset,weight\n6758,0.7\n7203,0.3\n",
+        "6758,[red]c,7203\n0.7,0,0.3\n",
+        "asset,weight\n6758,70%\n7203,30%\n",
+    ],
 )
 def test_risk_as_json(run, text):
     found = json.loads(run("risk prices.csv --weights w.csv --backtest --json", text).stdout)
@@ -69,13 +74,22 @@ def test_curve_hedges_a_book(run):
     position = pd.Series({"2Y": -50, "10Y": 30} | found["hedge"])[YIELDS.columns]
     assert_allclose(svd_pca(changes)[1][:3] @ position, 0, atol=1e-7)
     assert_allclose(found["hedged_volatility"], (changes @ position).std())
-    assert "hedge" in run(line, book).stdout.lower()
+    assert (
+        f"{found['hedged_volatility']:.6g}"
+        in run(line.replace("1Y,5,30-year", "1s5s30s"), book).stdout
+    )
 
 
 @pytest.mark.parametrize(
     ("line", "text", "message"),
     [
         ("risk prices.csv --weights w.csv", "asset,weight\nTSLA,1\n", "does not know 'TSLA'"),
+        (
+            "risk prices.csv --weights w.csv",
+            "asset,weight\n<script>,1\n[red]c,\n",
+            "needs a number",
+        ),
+        ("risk prices.csv --weights w.csv", "asset,weight\n7203,.5\n6758,50%\n", "Only some"),
         ("risk prices.csv --weights prices.csv", "", "one column of numbers"),
         ("risk prices.csv --transform none", "", "look like prices"),
         ("curve yields.csv --units bp", "", "--units"),

@@ -117,9 +117,12 @@ def test_tiny_noise_variance_keeps_its_digits(shape, noise):
 
 
 @pytest.mark.filterwarnings("ignore::eigenpanel.DataWarning")
-@pytest.mark.parametrize("seed", sorted({*range(CASES), 1049, 5774, 5962}))
+@pytest.mark.parametrize("seed", sorted({*range(CASES), 1049, 1552, 2370, 5774, 5962}))
 def test_drawn_at_random(seed, monkeypatch):
-    """The named seeds draw wide data whose mean could leak into the smallest components."""
+    """Seed 1552 draws a tight cluster, and 2370 a target that the components all but miss.
+
+    The other named seeds draw wide data whose mean could leak into the smallest components.
+    """
     case = drawn_cases.draw(seed)
     with dask.config.set(scheduler="synchronous"):
         drawn_cases.check_components(case)

@@ -157,10 +157,22 @@ def test_the_parts_sum_to_the_whole():
 
 
 def test_minimum_variance_weights():
-    for assets in None, ["s7", "s2", "s0"]:
+    for assets in X.columns, ["s7", "s1", "s0"]:
         found = MODEL.min_variance_weights(assets)
         u = np.linalg.inv(MODEL.covariance().loc[found.index, found.index]).sum(axis=0)
         assert_allclose(found, u / u.sum())
+
+
+def test_minimum_variance_holds_no_asset_that_has_ceased_to_trade():
+    returns, truth, _ = market(1000, 30)
+    returns.iloc[:, :10] /= 10  # calm, and so attractive
+    returns.iloc[-5:, :10] = returns.iloc[-4:, 10] = np.nan
+    found = (model := fit(returns)).min_variance_weights()
+    u = np.linalg.inv(model.covariance_[10:, 10:]).sum(axis=0)
+    assert_allclose(found, np.r_[np.zeros(10), u / u.sum()])
+    assert_allclose(model.min_variance_risk_, u.sum() ** -0.5)
+    assert_allclose(model.expected_risk_, (found @ truth @ found) ** 0.5, rtol=0.1)
+    assert "leaves them out: 's0'" in model.summary()
 
 
 def test_eigenportfolios_track_one_factor_each():

@@ -27,7 +27,7 @@ def lanczos(apply: Operator, order: int, count: int, max_steps: int) -> tuple[Ar
     `apply` multiplies by a positive semidefinite matrix of trace about one. The answer is None
     unless every residual is small and no eigenvalue was overlooked: use a dense solver then.
     """
-    max_steps = min(max_steps, order - 1)
+    max_steps = min(max_steps, order)
     starts = start_vectors(order)
     basis = np.empty((order, max_steps + 1), order="F")
     alpha, beta = np.zeros(max_steps), np.zeros(max_steps)

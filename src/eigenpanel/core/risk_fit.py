@@ -29,7 +29,9 @@ class RiskEstimate:
     matrix: RiskMatrix
     shrinkage: float
     recency: float
-    held_out_variance: float  # of minimum-variance portfolios; NaN if there are too few rows
+    held_out_variance: (
+        float  # of minimum variance in the assets that trade; NaN if there are too few rows
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,13 @@ class _Rows:
 
 
 def estimate_risk(
-    filled: Array, history: History, k: int, shrinkage: float | None, *, recency: bool
+    filled: Array,
+    history: History,
+    trading: Flags,
+    k: int,
+    shrinkage: float | None,
+    *,
+    recency: bool,
 ) -> RiskEstimate:
     """From returns, oldest first, with a rough fill in their gaps. No `shrinkage`: estimate it."""
     with own_threads():
@@ -58,7 +66,7 @@ def estimate_risk(
         rows = _Rows(X / np.sqrt(sizes)[:, None], sizes, history)
         C, found = _matrix(rows, noise, k, shrinkage)
         b, now = recent_variances(rows.Y, history) if recency else (0.0, np.ones(len(noise)))
-        held_out = _held_out_variance(X, rows, noise, k, found, b)
+        held_out = _held_out_variance(X, rows, trading, noise, k, found, b)
     C = RiskMatrix(C.root * np.sqrt(now)[:, None], C.diagonal * now, C.n_factors)
     return RiskEstimate(C, found, b, held_out)
 
@@ -117,7 +125,7 @@ def _intensity(squares: Array, norm: float, size: float) -> float:
 
 
 def _held_out_variance(
-    X: Array, rows: _Rows, noise: Array, k: int, shrinkage: float, recency: float
+    X: Array, rows: _Rows, trading: Flags, noise: Array, k: int, shrinkage: float, recency: float
 ) -> float:
     """Of each stretch of rows, under the minimum-variance weights that the other rows give."""
     history, n = rows.history, len(X)
@@ -129,7 +137,7 @@ def _held_out_variance(
         if (others := rows.only(~held)).history.counts.max() < 2 or not others.Y.any():
             return np.nan
         C = _matrix(others, noise, k, shrinkage)[0]
-        weights = C.min_variance()
+        weights = C.min_variance(trading)
         unseen = ~history.seen[held] @ (weights**2 * C.specific)  # filled cells have no noise
         # The jump that began a takeover must not be charged to weights set by the calm after it.
         reach = _JUMP * np.outer(rows.sizes[held], np.sqrt(C.variances))

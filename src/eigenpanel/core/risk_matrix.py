@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
-from eigenpanel.core.arrays import Array
+from eigenpanel.core.arrays import Array, Flags
 from eigenpanel.core.memory import require_memory
 from eigenpanel.core.spectrum import sign_flips
 from eigenpanel.core.threads import own_threads
@@ -81,10 +81,14 @@ class RiskMatrix:
         K = self.solve(np.eye(len(self.diagonal)))
         return (K + K.T) / 2
 
-    def min_variance(self) -> Array:
-        """C^-1 1 / 1'C^-1 1."""
-        w = self.solve(np.ones(len(self.diagonal)))
-        return w / w.sum()
+    def min_variance(self, among: Flags | None = None) -> Array:
+        """C^-1 1 / 1'C^-1 1, of the assets `among`. The others get none."""
+        if among is None or among.all():
+            w = self.solve(np.ones(len(self.diagonal)))
+            return w / w.sum()
+        w = np.zeros(len(among))
+        w[among] = RiskMatrix(self.root[among], self.diagonal[among], self.n_factors).min_variance()
+        return w
 
     def columns(self, chosen: np.ndarray) -> Array:
         """C[:, chosen]."""

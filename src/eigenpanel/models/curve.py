@@ -84,8 +84,6 @@ class Curve(Result):
         Two tenors give a spread free of level; three, or "2s5s10s", a butterfly free of level and
         slope. `target` has weight one: by default the belly, or the longer of two.
         """
-        if isinstance(tenors, str) and re.fullmatch(r"(\d+s){2,}", tenors):
-            tenors = [f"{years}Y" for years in tenors.split("s")[:-1]]
         legs = self._positions(tenors, "tenors")
         [held] = (
             [np.sort(legs)[len(legs) // 2]] if target is None else self._positions(target, "target")
@@ -176,7 +174,9 @@ class Curve(Result):
         return tenor if tenor in list(self.labels) else nearest
 
     def _positions(self, tenors: object, name: str) -> NDArray[np.intp]:
-        return positions_of(map(self._label, as_list(tenors)), self.labels, name)
+        if len(given := as_list(tenors)) == 1 and re.fullmatch(r"(\d+s){2,}", str(given[0])):
+            given = [f"{years}Y" for years in str(given[0]).split("s")[:-1]]
+        return positions_of(map(self._label, given), self.labels, name)
 
     def _book(self, dv01: object) -> Array:
         given = as_labelled(dv01)

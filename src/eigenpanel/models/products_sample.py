@@ -82,7 +82,8 @@ class ProductsSample(Sample):
         if pairs is None or pairs[0][-1] < RESOLVED * pairs[0][0]:
             raise InputError(
                 f"Distributed products cannot resolve {k:,} components of these data, as the last "
-                "has next to no variance. Ask for fewer, or standardise with scale=True."
+                "has next to no variance or is one of many near ties. Ask for fewer, or "
+                "standardise with scale=True."
             )
         squares, vectors = pairs[0] * trace, pairs[1].T * scaling.varies[:p]
         vectors *= sign_flips(vectors)[:, None]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from eigenpanel.core.risk_matrix import RiskMatrix, hedge_trades
+from eigenpanel.core.risk_matrix import hedge_trades
 from eigenpanel.data.holdings import as_labelled, by_label, positions_of
 from eigenpanel.errors import DataWarning, InputError, counted, listing
 from eigenpanel.models.notebook import Summarized
@@ -98,7 +98,7 @@ class FactorRiskModel(Summarized, FactorCovariance):
         self.shrinkage_, self.recency_ = estimate.shrinkage, estimate.recency
         self.periods_per_year_ = periods
         self.units_ = units_of(float(np.median(C.variances) * periods) ** 0.5)
-        self.min_variance_risk_ = self.risk(C.min_variance())
+        self.min_variance_risk_ = self.risk(C.min_variance(fit.trading))
         held_out = estimate.held_out_variance**0.5
         self.expected_risk_ = float(np.maximum(held_out, self.min_variance_risk_))
         return self
@@ -147,12 +147,16 @@ class FactorRiskModel(Summarized, FactorCovariance):
         )
 
     def min_variance_weights(self, assets: object = None) -> pd.Series:
-        """The unconstrained weights of least risk that sum to one, in all `assets` or some."""
-        C, labels = self._matrix, self._state.assets
-        if assets is not None:
-            chosen = positions_of(assets, labels, "assets")
-            C, labels = RiskMatrix(C.root[chosen], C.diagonal[chosen], C.n_factors), labels[chosen]
-        return pd.Series(C.min_variance(), labels, name="weight")
+        """The unconstrained weights of least risk that sum to one, in some `assets`.
+
+        By default they cover all, with zero for any that had no return in the last five rows.
+        """
+        fit = self._state
+        if assets is None:
+            return pd.Series(self._matrix.min_variance(fit.trading), fit.assets, name="weight")
+        chosen = positions_of(assets, fit.assets, "assets")
+        weights = self._matrix.min_variance(np.isin(np.arange(len(fit.assets)), chosen))
+        return pd.Series(weights[chosen], fit.assets[chosen], name="weight")
 
     def hedge(self, weights: object, instruments: object, *, neutral: object = None) -> pd.Series:
         """The weights to add in some of the model's assets that leave the least risk.

@@ -31,6 +31,7 @@ class RiskFit:
     portfolios: Array  # (p, k), each with a loading of one on its own unit-variance factor
     mean: Array
     n_observed: Array
+    trading: Flags  # the assets with a return in the last few rows
     n_rows: int
     columns: pd.Index | None
     notes: tuple[str, ...]
@@ -82,12 +83,14 @@ def fit_risk(
         sample.fill_gaps(k, _ROUGH)
         seen = ~np.isnan(data.X)
         history = History(seen & varies, data.w / data.weights.total)
-        estimate = estimate_risk(sample.values, history, k, intensity, recency=half_life is None)
+        trading, recency = np.asarray(seen[-STALE_RUN:].any(axis=0)), half_life is None
+        estimate = estimate_risk(sample.values, history, trading, k, intensity, recency=recency)
         matrix, portfolios = with_eigenportfolios(estimate.matrix)
-        remarks, notices = _history_notes(panel.column_labels, seen, varies)
+        remarks, notices = _history_notes(panel.column_labels, seen, varies, trading)
         estimate, mean = replace(estimate, matrix=matrix), data.units.mean
         said = *notes, *sample.notes, *remarks, *notices
-        fit = RiskFit(estimate, portfolios, mean, seen.sum(axis=0), len(seen), panel.columns, said)
+        counts = seen.sum(axis=0)
+        fit = RiskFit(estimate, portfolios, mean, counts, trading, len(seen), panel.columns, said)
         return fit, notices
 
     return on_sample(work, panel, weights_for(panel, None, half_life), _SETTINGS)
@@ -113,7 +116,9 @@ def _count(sample: Sample, n_components: object) -> int:
     return wanted
 
 
-def _history_notes(assets: pd.Index, seen: Flags, varies: Flags) -> tuple[list[str], list[str]]:
+def _history_notes(
+    assets: pd.Index, seen: Flags, varies: Flags, trading: Flags
+) -> tuple[list[str], list[str]]:
     notes, counts, n = [], seen.sum(axis=0), len(seen)
     if gaps := int((n - counts).sum()):
         notes.append(
@@ -122,10 +127,10 @@ def _history_notes(assets: pd.Index, seen: Flags, varies: Flags) -> tuple[list[s
         )
     if (short := counts < max(2, min(3 * MONTH, n / 2))).any():
         notes.append(f"Short histories lean on the typical asset: {listing(assets[short])}.")
-    if (ended := ~seen[-MONTH:].any(axis=0)).any():
+    if not trading.all():
         notes.append(
-            f"The model includes series with no return in the last {MONTH} rows, which may no "
-            f"longer trade: {listing(assets[ended])}."
+            f"Series with no return in the last {STALE_RUN} rows may no longer trade, so minimum "
+            f"variance leaves them out: {listing(assets[~trading])}."
         )
     flat = ~varies & ~short
     cash = f"Series that never vary get the risk of a typical asset: {listing(assets[flat])}."
