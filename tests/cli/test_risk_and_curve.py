@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
-from oracles import Draws
+from oracles import Draws, svd_pca
 
 import eigenpanel as ep
 from eigenpanel.cli.main import main
@@ -34,7 +34,12 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["asset,weight\n6758,0.7\n7203,0.3\n", "6758,[red]c,7203\n0.7,0,0.3\n"]
+    "text",
+    [
+        "asset,weight\n6758,0.7\n7203,0.3\n",
+        "6758,[red]c,7203\n0.7,0,0.3\n",
+        "asset,weight\n6758,70%\n7203,30%\n",
+    ],
 )
 def test_risk_as_json(run, text):
     found = json.loads(run("risk prices.csv --weights w.csv --backtest --json", text).stdout)
@@ -63,14 +68,33 @@ def test_curve_receives_levels(run):
     assert "Chart: Rich and cheap" in Path("c.html").read_text("utf-8")
 
 
+def test_curve_hedges_a_book(run):
+    line, book = "curve yields.csv --dv01 w.csv --hedge 1Y,5,30-year", "tenor,dv01\n2,-50\n10,30\n"
+    found, changes = json.loads(run(f"{line} --json", book).stdout), 100 * YIELDS.diff()[1:]
+    position = pd.Series({"2Y": -50, "10Y": 30} | found["hedge"])[YIELDS.columns]
+    assert_allclose(svd_pca(changes)[1][:3] @ position, 0, atol=1e-7)
+    assert_allclose(found["hedged_volatility"], (changes @ position).std())
+    assert (
+        f"{found['hedged_volatility']:.6g}"
+        in run(line.replace("1Y,5,30-year", "1s5s30s"), book).stdout
+    )
+
+
 @pytest.mark.parametrize(
     ("line", "text", "message"),
     [
         ("risk prices.csv --weights w.csv", "asset,weight\nTSLA,1\n", "does not know 'TSLA'"),
+        (
+            "risk prices.csv --weights w.csv",
+            "asset,weight\n<script>,1\n[red]c,\n",
+            "needs a number",
+        ),
+        ("risk prices.csv --weights w.csv", "asset,weight\n7203,.5\n6758,50%\n", "Only some"),
         ("risk prices.csv --weights prices.csv", "", "one column of numbers"),
         ("risk prices.csv --transform none", "", "look like prices"),
         ("curve yields.csv --units bp", "", "--units"),
         ("curve yields.csv --transform diff", "", "takes levels"),
+        ("curve yields.csv --hedge 2Y", "", "needs the book"),
         ("curve prices.csv", "", "Cannot read a maturity"),
     ],
 )

@@ -10,6 +10,7 @@ from sklearn.covariance import LedoitWolf
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import eigenpanel as ep
+from eigenpanel.core import memory
 
 
 def market(n, p, seed=0):
@@ -156,10 +157,22 @@ def test_the_parts_sum_to_the_whole():
 
 
 def test_minimum_variance_weights():
-    for assets in None, ["s7", "s2", "s0"]:
+    for assets in X.columns, ["s7", "s1", "s0"]:
         found = MODEL.min_variance_weights(assets)
         u = np.linalg.inv(MODEL.covariance().loc[found.index, found.index]).sum(axis=0)
         assert_allclose(found, u / u.sum())
+
+
+def test_minimum_variance_holds_no_asset_that_has_ceased_to_trade():
+    returns, truth, _ = market(1000, 30)
+    returns.iloc[:, :10] /= 10  # calm, and so attractive
+    returns.iloc[-5:, :10] = returns.iloc[-4:, 10] = np.nan
+    found = (model := fit(returns)).min_variance_weights()
+    u = np.linalg.inv(model.covariance_[10:, 10:]).sum(axis=0)
+    assert_allclose(found, np.r_[np.zeros(10), u / u.sum()])
+    assert_allclose(model.min_variance_risk_, u.sum() ** -0.5)
+    assert_allclose(model.expected_risk_, (found @ truth @ found) ** 0.5, rtol=0.1)
+    assert "leaves them out: 's0'" in model.summary()
 
 
 def test_eigenportfolios_track_one_factor_each():
@@ -235,3 +248,18 @@ def test_frequency_comes_from_the_dates(freq, periods):
 def test_refusals(call, message):
     with pytest.raises(ep.InputError, match=message):
         call()
+
+
+def test_empty_weekends_are_not_part_of_the_year():
+    calendar = X.asfreq("D")
+    assert fit(calendar).periods_per_year_ == 252 and "daily" in fit(calendar).summary()
+    tests = (ep.backtest_risk(table, window=200) for table in (calendar, X))
+    assert_allclose(*(test.realised_volatility for test in tests))
+
+
+@pytest.mark.parametrize("name", ["covariance_", "precision_"])
+def test_a_matrix_that_cannot_fit_is_refused(monkeypatch, name):
+    monkeypatch.setattr(memory, "_SURE_TO_FIT", 0)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 1000)
+    with pytest.raises(ep.InputError, match="30 x 30 assets needs about"):
+        getattr(MODEL, name)

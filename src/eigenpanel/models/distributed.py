@@ -1,8 +1,10 @@
 """Dask arrays and data frames: one pass and a tree reduction to fit, and lazy results."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import reduce
+from operator import add
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,17 +27,17 @@ class Blocks:
     """X, y and the weights, cut into the same stretches of rows. Each block is a lazy task."""
 
     parts: list[tuple[Any, Any, Any]]
-    lengths: list[int] | None  # where they are known
+    lengths: list[int] | None  # where they are known; they give each block its first row
     n_columns: int
 
     @staticmethod
     def of(X: Any, y: object, sample_weight: object, *, counted: bool = False) -> "Blocks":
         """`counted` asks for the lengths, even if they take a pass."""
         X = whole_rows(X)
-        blocks = list(np.ravel(np.asarray(X.to_delayed(), object)))
+        others = _aligned(y, X), _aligned(sample_weight, X)
+        blocks = _blocks(X, paired=any(map(is_dask, others)))
         sizes = X.chunks[0] if hasattr(X, "chunks") else [np.nan]
         lengths = None if np.isnan(sizes).any() else list(map(int, sizes))
-        others = y, sample_weight
         if lengths is None and (counted or not all(_is_paired(x, len(blocks)) for x in others)):
             lengths = list(_compute(*(_task(_length)(block) for block in blocks)))
         cut = (_cut(x, lengths, len(blocks)) for x in others)
@@ -56,6 +58,10 @@ class Blocks:
     def segments(self, rule: Rule, borders: list[int] | None = None) -> Segments:
         borders = borders or [0, np.iinfo(np.int64).max]
         return self.reduce(_segments, merge_segments, rule, borders)
+
+    def usable(self, rule: Rule) -> "Blocks":
+        """With the lengths that are left once rows are dropped, which takes a pass."""
+        return replace(self, lengths=self.reduce(_usable_length, add, rule))
 
 
 class _Shared:
@@ -81,10 +87,23 @@ def _segments(X: Any, y: Any, weights: Any, start: int, rule: Rule, borders: lis
     return segments_of(chunk_of(X, y, weights, rule, None), rule, borders, start)
 
 
+def _usable_length(X: Any, y: Any, weights: Any, start: int, rule: Rule) -> list[int]:
+    return [X.shape[0] and len(chunk_of(X, y, weights, rule, None).usable_rows(rule.missing))]
+
+
 def whole_rows(X: Any) -> Any:
     if not is_dask(X) or X.ndim != 2:
         raise InputError("X must be a Dask array or data frame with one row per observation.")
     return X.rechunk({1: -1}) if hasattr(X, "chunks") else X
+
+
+def _blocks(X: Any, *, paired: bool) -> list[Any]:
+    """Dask's optimiser joins a frame's small partitions, and by how many depends on its columns.
+
+    Frames whose blocks are to be `paired` must therefore go without it.
+    """
+    lazy = X.to_delayed(optimize_graph=hasattr(X, "chunks") or not paired)
+    return list(np.ravel(np.asarray(lazy, object)))
 
 
 def map_rows(X: Any, function: Callable[[Any], Any], dtype: np.dtype[Any], *shape: int) -> Any:
@@ -92,7 +111,7 @@ def map_rows(X: Any, function: Callable[[Any], Any], dtype: np.dtype[Any], *shap
     import dask.array
 
     X, once = whole_rows(X), _task(_Shared(_unless_empty, (function, dtype, shape)), traverse=False)
-    blocks = np.ravel(np.asarray(X.to_delayed(), object))
+    blocks = _blocks(X, paired=False)
     sizes = X.chunks[0] if hasattr(X, "chunks") else [np.nan] * len(blocks)
     pieces = (
         dask.array.from_delayed(_task(_run)(once, block), (size, *shape), dtype)
@@ -107,16 +126,27 @@ def _unless_empty(
     return function(X).astype(dtype, copy=False) if X.shape[0] else np.empty((0, *shape), dtype)
 
 
+def _aligned(x: Any, X: Any) -> Any:
+    """A Dask series in the partitions of X, if both know their labels."""
+    known = all(is_dask(table) and getattr(table, "known_divisions", False) for table in (x, X))
+    if known and x.divisions != X.divisions:
+        with suppress(ValueError):  # other first or last labels, which the blocks will name
+            return x.repartition(divisions=X.divisions)
+    return x
+
+
 def _is_paired(x: Any, count: int) -> bool:
     """Whether x can go with blocks of unknown lengths as it is."""
-    return x is None or np.isscalar(x) or (is_dask(x) and x.npartitions == count)
+    if not is_dask(x):
+        return x is None or np.isscalar(x)
+    return x.npartitions == count and (not hasattr(x, "chunks") or np.isnan(x.shape[0]))
 
 
 def _cut(x: Any, lengths: Sequence[int] | None, count: int) -> list[Any]:
     if x is None or np.isscalar(x):
         return [x] * count
     if is_dask(x) and (lengths is None or not hasattr(x, "chunks")) and x.npartitions == count:
-        return list(np.ravel(np.asarray(x.to_delayed(), object)))
+        return _blocks(x, paired=True)
     assert lengths is not None
     if is_dask(x) and not hasattr(x, "chunks"):
         raise InputError("y and the weights must have the partitions of X. Repartition them.")
@@ -154,5 +184,6 @@ def result_dtype(X: Any, fitted: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def has_dates(X: Any) -> bool:
+    """As far as the types show. Dates may also be text, or come with the target."""
     kinds = [] if hasattr(X, "chunks") else [X.index.dtype, *X.dtypes]
     return any(is_datetime64_any_dtype(kind) or isinstance(kind, pd.PeriodDtype) for kind in kinds)

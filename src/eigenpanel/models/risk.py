@@ -1,17 +1,17 @@
 """A statistical factor risk model."""
 
+import warnings
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from eigenpanel.core.risk_matrix import RiskMatrix, hedge_trades
-from eigenpanel.data.frequency import frequency_sentence
+from eigenpanel.core.risk_matrix import hedge_trades
 from eigenpanel.data.holdings import as_labelled, by_label, positions_of
-from eigenpanel.errors import InputError, counted, listing
+from eigenpanel.errors import DataWarning, InputError, counted, listing
 from eigenpanel.models.notebook import Summarized
 from eigenpanel.models.portfolio import PortfolioRisk
-from eigenpanel.models.returns import returns_panel, units_of, units_sentence, year_length
+from eigenpanel.models.returns import frequency_of, returns_panel, units_of, units_sentence
 from eigenpanel.models.risk_covariance import FactorCovariance
 from eigenpanel.models.risk_fitting import RiskFit, fit_risk
 
@@ -71,10 +71,16 @@ class FactorRiskModel(Summarized, FactorCovariance):
 
     def fit(self, X: object, y: object = None) -> Self:
         """Fit to returns, one row per period. They may have gaps. `y` is ignored."""
-        panel = returns_panel(X)
-        periods = year_length(self.periods_per_year, panel)
-        fit = fit_risk(panel, self.n_components, self.half_life, self.shrinkage)
-        return self._restore(fit, periods, frequency_sentence(periods, panel.index))
+        for notice in self._fit_quietly(X):
+            warnings.warn(notice, DataWarning, stacklevel=2)
+        return self
+
+    def _fit_quietly(self, X: object) -> list[str]:
+        """Returns what deserves a warning."""
+        frequency = frequency_of(self.periods_per_year, panel := returns_panel(X))
+        fit, notices = fit_risk(panel, self.n_components, self.half_life, self.shrinkage)
+        self._restore(fit, *frequency)
+        return notices
 
     def _saved_state(self) -> dict[str, object]:
         return {"fit": self._state, "periods": self.periods_per_year_, "frequency": self._frequency}
@@ -92,7 +98,7 @@ class FactorRiskModel(Summarized, FactorCovariance):
         self.shrinkage_, self.recency_ = estimate.shrinkage, estimate.recency
         self.periods_per_year_ = periods
         self.units_ = units_of(float(np.median(C.variances) * periods) ** 0.5)
-        self.min_variance_risk_ = self.risk(C.min_variance())
+        self.min_variance_risk_ = self.risk(C.min_variance(fit.trading))
         held_out = estimate.held_out_variance**0.5
         self.expected_risk_ = float(np.maximum(held_out, self.min_variance_risk_))
         return self
@@ -141,12 +147,16 @@ class FactorRiskModel(Summarized, FactorCovariance):
         )
 
     def min_variance_weights(self, assets: object = None) -> pd.Series:
-        """The unconstrained weights of least risk that sum to one, in all `assets` or some."""
-        C, labels = self._matrix, self._state.assets
-        if assets is not None:
-            chosen = positions_of(assets, labels, "assets")
-            C, labels = RiskMatrix(C.root[chosen], C.diagonal[chosen], C.n_factors), labels[chosen]
-        return pd.Series(C.min_variance(), labels, name="weight")
+        """The unconstrained weights of least risk that sum to one, in some `assets`.
+
+        By default they cover all, with zero for any that had no return in the last five rows.
+        """
+        fit = self._state
+        if assets is None:
+            return pd.Series(self._matrix.min_variance(fit.trading), fit.assets, name="weight")
+        chosen = positions_of(assets, fit.assets, "assets")
+        weights = self._matrix.min_variance(np.isin(np.arange(len(fit.assets)), chosen))
+        return pd.Series(weights[chosen], fit.assets[chosen], name="weight")
 
     def hedge(self, weights: object, instruments: object, *, neutral: object = None) -> pd.Series:
         """The weights to add in some of the model's assets that leave the least risk.
