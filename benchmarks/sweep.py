@@ -44,7 +44,7 @@ def _timed(name: str, case: Case, contest: Contest) -> tuple[str, float, float]:
     right = np.asarray(contest.ours(), np.float64)
 
     def agrees(peer: Callable[[], object]) -> bool:
-        return scaled_error(np.asarray(peer(), np.float64), right) <= case.tolerance
+        return scaled_error(np.asarray(peer(), np.float64), right) <= case.tolerance + contest.apart
 
     peers = {peer: call for peer, call in contest.peers.items() if agrees(call)}
     if not peers:

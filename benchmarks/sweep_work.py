@@ -28,6 +28,7 @@ _FOLDER = TemporaryDirectory()
 class Contest:
     ours: Call
     peers: dict[str, Call]
+    apart: float = 0  # how far the methods themselves may differ
 
 
 def _standardized(c: Case, X: object) -> object:
@@ -165,7 +166,7 @@ def inference(kind: str, c: Case) -> Contest | None:
 
 
 def gaps(c: Case) -> Contest | None:
-    """statsmodels gets as many steps as it needs to agree."""
+    """statsmodels keeps the means of the observed cells, where we estimate them with the fill."""
     if c.n * c.p * min(c.n, c.p) > 3e8 or min(c.n, c.p) < 30:
         return None
     holes = np.random.default_rng(0).random(c.array.shape) < 0.05
@@ -175,8 +176,8 @@ def gaps(c: Case) -> Contest | None:
         options = {"standardize": False, "missing": "fill-em", "tol_em": 1e-9, "max_em_iter": 500}
         return sm.PCA(np.asarray(X, np.float64), k, **options).eigenvals[:1] / (c.n - 1)
 
-    pca = ep.PCA(k, missing="lowrank")
-    return Contest(lambda: pca.fit(X).explained_variance_[:1], {"statsmodels": by_statsmodels})
+    pca, peers = ep.PCA(k, missing="lowrank"), {"statsmodels": by_statsmodels}
+    return Contest(lambda: pca.fit(X).explained_variance_[:1], peers, apart=0.01)
 
 
 def stream(c: Case) -> Contest | None:

@@ -74,12 +74,15 @@ class Noise:
             draw, rows = self._root, order
         cost = rows * p * (order + 400) + 4 * order**3
         draws = draws or int(np.clip(_FLOPS / cost, _FEWEST_DRAWS, _MOST_DRAWS))
-        found = np.zeros((draws, order))
+        # Single precision is far finer than the draws' spread, unless some columns are tiny.
+        found, alike = np.zeros((draws, order)), self.deviations.min() > 0.1
 
         def of_part(part: range) -> None:
             size = min(rows, p)
-            S, values, work = np.empty((size, size), order="F"), np.empty(size), np.empty(11 * size)
-            solve = bound("dsyev", b"N", b"L", size, S, size, values, work, len(work))
+            kind, name = (np.float32, "ssyev") if alike else (np.float64, "dsyev")
+            S, values = np.empty((size, size), kind, "F"), np.empty(size, kind)
+            work = np.empty(11 * size, kind)
+            solve = bound(name, b"N", b"L", size, S, size, values, work, len(work))
             for number in part:  # each has its own seed, so the number of threads does not matter
                 S.T[:] = self._product(draw(np.random.default_rng([seed, number])))
                 solve()

@@ -61,11 +61,17 @@ def root_by_cholesky(S: Array, p: int) -> Array | None:
     """
     norms = np.sqrt(S.diagonal()[:p])
     divisors = np.where(norms > 0, norms, 1.0)
-    C = np.tril(S[:p, :p], -1) / divisors / divisors[:, None] + np.eye(p)
-    L, info = dpotrf(C, lower=1)
-    norm = float(np.abs(C + np.tril(C, -1).T).sum(axis=0).max())
+    C = np.triu(S[:p, :p].T).T
+    C *= 1 / divisors
+    C *= 1 / divisors[:, None]
+    C.flat[:: p + 1] = 1
+    sizes = np.abs(C)
+    norm = float((sizes.sum(axis=0) + sizes.sum(axis=1)).max()) - 1
+    L, info = dpotrf(C, lower=1, overwrite_a=1)
     if info or dpocon(L, norm, uplo="L")[0] < RESOLVED:
         return None
+    if len(S) == p:
+        return L.T * norms
     beside = solve_triangular(L, (S[p:, :p] / divisors).T, lower=True, check_finite=False)
     return np.concatenate([L.T * norms, beside], axis=1)
 
