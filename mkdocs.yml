@@ -39,6 +39,7 @@ nav:
       - files.md
       - preparing.md
       - gaps.md
+      - large-data.md
       - saving.md
   - Models:
       - pca.md
@@ -49,6 +50,7 @@ nav:
       - forecasting.md
       - risk.md
       - curve.md
+  - reports.md
   - Reference:
       - command-line.md
       - conventions.md

@@ -1,6 +1,7 @@
 """What eigenpanel raises and warns, and how its messages name things."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from itertools import islice
 
 
@@ -38,6 +39,16 @@ def listing(labels: Iterable[object], most: int = 6) -> str:
     return f"{shown} and {hidden:,} more" if hidden else shown
 
 
+def close_to(name: object, labels: Iterable[object]) -> list[object]:
+    """The labels that a mistyped name may mean, in any letter case.
+
+    >>> close_to("indpr", ["INDPRO", "UNRATE"])
+    ['INDPRO']
+    """
+    folded = {str(x).casefold(): x for x in labels}
+    return [folded[key] for key in get_close_matches(str(name).casefold(), folded)]
+
+
 def counted(number: int, noun: str) -> str:
     """A number and its noun.
 
@@ -53,7 +64,9 @@ def printable(label: object) -> str:
     >>> printable("a\x1b[31m")
     'a\\x1b[31m'
     """
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
+    return "".join(
+        c if c.isprintable() or c == "\N{IDEOGRAPHIC SPACE}" else repr(c)[1:-1] for c in str(label)
+    )
 
 
 def label(name: object) -> str:

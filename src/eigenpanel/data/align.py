@@ -18,7 +18,7 @@ def as_columns(values: Any, name: str) -> tuple[Panel, bool]:
     values = values.compute() if is_dask(values) else values  # with its labels
     if isinstance(values, pd.Series):
         return as_panel(values.to_frame(name if values.name is None else values.name), name), True
-    if nw.dependencies.is_into_dataframe(values):
+    if not isinstance(values, np.ndarray) and nw.dependencies.is_into_dataframe(values):
         return as_panel(values, name), False
     array = as_floats(values, name)
     return as_panel(array[:, None] if array.ndim == 1 else array, name), array.ndim == 1

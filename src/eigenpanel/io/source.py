@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 
 import pyarrow as pa
 
-from eigenpanel.errors import InputError, listing
+from eigenpanel.errors import InputError, close_to, listing
 
 Where = Callable[[int], str]  # names a row by its place in the file
 Levels = Sequence[tuple[str, ...]]  # the parts of each column's name, such as ticker and field
@@ -46,7 +45,8 @@ class Head:
 
     @cached_property
     def _columns(self) -> list[list[str]]:
-        return [[row[j] for row in self.sample if row[j]] for j in range(len(self.names))]
+        rows = self.sample or [[""] * len(self.names)]
+        return [list(filter(None, cells)) for cells in zip(*rows, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ def matching_names(asked: Sequence[str], names: Sequence[str]) -> list[str]:
     for name in (str(name).strip() for name in asked):
         matches = [name] if name in exact else folded.get(name.casefold(), [])
         if len(matches) != 1:
-            close = matches or get_close_matches(name, names)
+            close = matches or close_to(name, names)
             hint = (
                 f"Did you mean {listing(close)}?" if close else f"There are {listing(names, 12)}."
             )
