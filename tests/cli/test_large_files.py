@@ -156,7 +156,22 @@ def test_folders(tmp_path, dated):
     assert "elsewhere" in run("pca", folder, "--scores", folder / "scores.csv").stderr
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_folder_may_have_parts_with_no_rows(suffix):
+    Path("parts").mkdir()
+    for i, part in enumerate([PRICES[:0], PRICES[:1], PRICES[:0], PRICES[1:]]):
+        getattr(part, f"to_{suffix}")(f"parts/{i}.{suffix}")
+    assert_allclose(ep.read_table("parts"), PRICES)
+    assert_same("pca", "parts", notes=False)
+
+
+def test_a_header_alone_is_refused():
+    with pytest.raises(ep.InputError, match="no rows"):
+        streamed.open_table(files=[text(PRICES[:0].to_csv())], encoding="utf-8", **SOURCE)
+
+
 REFUSED = {
+    "line feed": PRICES.to_csv(lineterminator="\r"),
     "--missing drop": HOLED.to_csv(),
     "out of order": PRICES.iloc[np.r_[0:100, 200:240, 100:200]].to_csv(),
     "'Missing: -999'": edited(PRICES.diff()[1:], 150, lambda s: s.rsplit(",", 1)[0] + ",-999"),

@@ -178,6 +178,10 @@ def _cut_text(path: Path, options: Options) -> TextCut:
     source, size = open_delimited(path, options, separator), path.stat().st_size
     with path.open("rb") as file:
         top = 3 * (file.read(3) == codecs.BOM_UTF8) + len(source.preamble.encode())
+    if top >= size:
+        raise NotStreamableError("It has no rows.")
+    if source.preamble.endswith("\r"):
+        raise NotStreamableError("Its lines do not end in a line feed. Convert them.")
     offsets = np.linspace(top, size, 2 + (size - top) // PIECE_BYTES).astype(int).tolist()
     return TextCut(path, source, sorted({top, *_line_starts(path, offsets)}))
 
