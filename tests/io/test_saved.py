@@ -180,7 +180,10 @@ def test_damage_gives_an_error_or_the_same_model(tmp_path, seed):
 
 @pytest.mark.parametrize("zone", [tz.gettz("Europe/London"), tz.tzutc(), tz.tzoffset(None, -12600)])
 def test_dateutil_time_zones_load_again(again, zone):
-    frame = X.set_axis(pd.date_range("2020-03", periods=len(X), tz=zone))
+    try:
+        frame = X.set_axis(pd.date_range("2020-03", periods=len(X), tz=zone))
+    except AttributeError:
+        pytest.skip("this pandas cannot read this dateutil's zone files")
     stream = again(ep.PCA(2, half_life=9).partial_fit(frame[:20])).partial_fit(frame[20:])
     assert_allclose(stream.components_, ep.PCA(2, half_life=9).fit(frame).components_)
     labels = pd.date_range("2020", periods=5, freq="QS", tz=zone)

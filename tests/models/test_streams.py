@@ -253,3 +253,11 @@ def test_a_result_can_be_read_while_another_thread_adopts_it(monkeypatch):
 
     monkeypatch.setattr(ep.PCA, "_adopt", interrupted)
     assert_array_equal(pca.transform(X), found[0])
+
+
+def test_random_walks_are_noticed_after_a_holiday_or_a_short_first_fit():
+    walks = Draws(4).F(200, 6, 1, 1).cumsum(axis=0)
+    holed, right = np.insert(walks, 50, np.nan, axis=0), ep.PCA("auto").fit(walks).n_components_
+    resumed = ep.PCA("auto").fit(walks[:7]).partial_fit(walks[7:])
+    for pca in streamed(ep.PCA("auto"), 1, holed), resumed:
+        assert pca.n_components_ == right == 1 and "random walks" in pca.summary()

@@ -1,7 +1,7 @@
 """The rows seen so far, chunk by chunk, and the sample that they amount to."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,7 @@ def merge_streams(a: Stream | None, b: Stream | None) -> Stream | None:
                 f"{row_name(a.span[-1])}. A half-life or folds in time need them oldest first."
             )
         span = a.span[:1].append(b.span[1:])
+    wanders = [w for w in (a.wander, b.wander) if w]  # a holiday has none, nor has a `fit`
     half_life = a.rule.half_life
     old = a.digest if half_life is None else a.digest.decayed(0.5 ** (b.given / half_life))
     return replace(
@@ -91,7 +92,7 @@ def merge_streams(a: Stream | None, b: Stream | None) -> Stream | None:
         all_single=a.all_single & b.all_single,
         weighted=a.weighted or b.weighted,
         span=span,
-        wander=merge_wanders(a.wander, b.wander) if a.wander and b.wander else None,
+        wander=reduce(merge_wanders, wanders) if wanders else None,
     )
 
 
