@@ -5,11 +5,14 @@ Run this file to write the fixtures of a new format version. Never write those o
 
 import json
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from click.testing import CliRunner
 
 import eigenpanel as ep
+from eigenpanel.cli.main import main
 from eigenpanel.io.saved import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "io" / "saved"
@@ -32,6 +35,16 @@ MODELS = {
     "risk": lambda: ep.FactorRiskModel().fit(HOLED),
     "curve": lambda: ep.curve_pca(3 + 5 * X.cumsum()),
 }
+PRICES = 100 * (1 + X).cumprod()
+
+
+def save_by_command(path):
+    """A regression with a recipe: a reading option, two kinds of transform and a lag."""
+    options = "--target 1Y -k all --day-first --transform returns --transform 2Y=diff --lag 1"
+    with TemporaryDirectory() as folder:
+        PRICES.to_csv(prices := f"{folder}/prices.csv", date_format="%d/%m/%Y")
+        arguments = ["regress", prices, *options.split(), "--save", str(path)]
+        assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
 
 
 def answers(name, model):
@@ -48,5 +61,6 @@ if __name__ == "__main__":
     (folder := FOLDER / f"v{FORMAT_VERSION}").mkdir()
     for name, make in MODELS.items():
         ep.save(make(), folder / f"{name}.zip")
+    save_by_command(folder / "recipe.zip")
     expected = {name: answers(name, make())[-5:].tolist() for name, make in MODELS.items()}
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")

@@ -7,14 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from dateutil import tz
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import Draws, assert_exact
-from saved_models import FOLDER, MODELS, X, Y, answers
+from saved_models import FOLDER, MODELS, PRICES, X, Y, answers, save_by_command
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 
 import eigenpanel as ep
+from eigenpanel.cli.main import main
 from eigenpanel.io.saved import FORMAT_VERSION
 
 
@@ -48,6 +50,18 @@ def test_files_of_every_version_open(version, name):
     assert model.summary()
 
 
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_recipes_of_every_version_apply(version, tmp_path):
+    PRICES[:8].to_csv(new := tmp_path / "new.csv", date_format="%d/%m/%Y")
+    result = CliRunner().invoke(main, ["apply", str(FOLDER / f"v{version}/recipe.zip"), str(new)])
+    found = pd.read_csv(io.StringIO(result.stdout), index_col=0, parse_dates=True)
+    changes = PRICES.pct_change().assign(**{"2Y": PRICES["2Y"].diff()})[1:]
+    design = changes.assign(**{"1Y": 1.0}).to_numpy()
+    slopes = np.linalg.lstsq(design[:-1], changes["1Y"][1:], rcond=None)[0]
+    assert list(found.index) == list(PRICES.index[1:8])
+    assert_allclose(found["1Y[t+1]"], design[:7] @ slopes, rtol=1e-8)
+
+
 def _shape(value):
     """The records in a document, each with its field names."""
     if isinstance(value, dict):
@@ -68,6 +82,7 @@ def test_the_format_does_not_change_without_a_new_version(tmp_path):
 
     for name, make in MODELS.items():
         ep.save(make(), tmp_path / f"{name}.zip")
+    save_by_command(tmp_path / "recipe.zip")
     assert records(tmp_path.iterdir()) == records((FOLDER / f"v{FORMAT_VERSION}").glob("*.zip"))
 
 

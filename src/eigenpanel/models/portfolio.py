@@ -47,12 +47,13 @@ class PortfolioRisk(Result):
         specific = self.specific_contribution / (self.volatility or 1)
         split = f"Factors make {1 - specific:.1%} of its variance, specific risk {specific:.1%}."
         weights = "Its active weights" if self.has_benchmark else "Its weights"
+        gross = f", and to {np.abs(self.weights).sum():.4g} without their signs"
         return [
             f"The portfolio's {what} is {self.volatility:.4g} a period, "
             f"{self.annual_volatility:.4g} a year.",
             *[split] * (self.volatility > 0),
-            f"{weights} sum to {round(self.weights.sum(), 10):z.4g}, and to "
-            f"{np.abs(self.weights).sum():.4g} without their signs.",
+            f"{weights} sum to {round(self.weights.sum(), 10):z.4g}"
+            f"{gross if self.weights.min() < 0 else ''}.",
         ]
 
     def _tables(self) -> list[pd.DataFrame]:

@@ -34,7 +34,7 @@ def _sized(column: pd.Series) -> Format:
 def _parts(table: pd.DataFrame) -> dict[str, Format]:
     """Of a table that ends in a figure per period, that per year, and a share."""
     period, year = (_sized(table.iloc[:, j]) for j in (-3, -2))
-    return {"A period": period, "A year": year, "Share": percent}
+    return {"Per period": period, "Per year": year, "Share": percent}
 
 
 def risk_review_tables(review: RiskReview) -> list[TextTable]:
@@ -54,7 +54,7 @@ def factor_table(model: "FactorRiskModel") -> TextTable:
 def asset_table(model: "FactorRiskModel") -> TextTable:
     exposures = model.exposures().iloc[:, :_MOST_EXPOSURES]
     table = pd.concat([model.asset_table().drop(columns="volatility"), exposures], axis=1)
-    formats: dict[str, Format] = dict.fromkeys(("A year", "Specific"), _sized(table["annual"]))
+    formats: dict[str, Format] = dict.fromkeys(("Per year", "Specific"), _sized(table["annual"]))
     formats["Rows"] = "{:,}".format
     formats |= dict.fromkeys(exposures, or_blank("z.2f"))
     return _largest("Volatility and exposures", table, "annual", formats, "most volatile")
