@@ -76,7 +76,8 @@ def coefficient(result: RollingPCR, name: object, ax: Axes | None = None) -> Axe
         raise InputError(f"The regression has no series {name!r}.")
     draw_line(ax, pd.Series(result.coef[:, columns.get_loc(name)], result.index), color=COLOURS[0])
     zero_line(ax)
-    ax.set_ylabel(shortened(name), **plain())
+    # A long name would not fit along the side of a low panel.
+    ax.set_title(shortened(name), loc="left", fontsize="medium", pad=3, **plain())
     return ax
 
 

@@ -69,7 +69,7 @@ def rolling_regression_page(fit: RollingPCR, data: object, target: object) -> Pa
     text = "In the units of the input, dated by each window's last row."
     text += f" The chart shows the first {len(names)} series." * (len(names) < len(fit.columns))
     alt = all_extremes(fit.coefficients().iloc[:, 1 : 1 + len(names)])
-    slopes = Chart(alt, [partial(plot.coefficient, fit, name) for name in names], 1.2)
+    slopes = Chart(alt, [partial(plot.coefficient, fit, name) for name in names], 1.4)
     within = Chart(extremes(r2, percent), [partial(plot.r_squared, fit)], 2.0)
     sections = [
         Section("Slopes", text, [slopes], rolling_regression_tables(fit)),
