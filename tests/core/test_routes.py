@@ -89,6 +89,17 @@ def test_route(route, scale, offset, order, taken):
     assert taken == steps
 
 
+@pytest.mark.parametrize("shape", [(400, 150), (151, 400)])
+@pytest.mark.parametrize(("smallest", "route"), [(1e-4, "refined"), (1e-6, "qr")])
+def test_least_squares_on_many_ill_conditioned_columns(shape, smallest, route, taken):
+    """The normal equations do worst when the target lies along the first component."""
+    X = Draws(4).with_singular_values(*shape, np.geomspace(1, smallest, 150))
+    V = np.linalg.svd(X - X.mean(axis=0))[2]
+    pcr = ep.PCR(None, scale=False).fit(X, X @ V[0])
+    assert np.abs(pcr.coef_ - V[0]).max() < 1e-15 / smallest
+    assert route in taken
+
+
 def test_units_alone_need_no_second_pass(taken):
     X = Draws(1).F(5000, 10, 2, 1) * np.geomspace(1, 1e-5, 10)
     assert_exact(ep.PCA().fit(X), X)

@@ -18,13 +18,22 @@ from eigenpanel.core.eigen import is_few, norm_beyond, top_eigenpairs
 from eigenpanel.core.implicit import Products, implicit_eigenpairs, may_pay, sampled_norm_beyond
 from eigenpanel.core.moments import Moments, moments_of
 from eigenpanel.core.products import add_product, product, require_product_memory
-from eigenpanel.core.root import RESOLVED, refined_svd, root_by_cholesky, root_by_qr, svd_of_root
+from eigenpanel.core.root import (
+    RESOLVED,
+    corrected_projections,
+    refined_svd,
+    root_by_cholesky,
+    root_by_qr,
+    svd_of_root,
+)
 from eigenpanel.core.scaling import Scaling, Standardized, standardized_moments
 from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.spectrum import Spectrum, complete_basis, sign_flips
 from eigenpanel.core.strips import combine_rows, gram_matrix, residual_squares
 from eigenpanel.core.threads import own_threads, threads_for
 from eigenpanel.core.weights import RowWeights
+
+_COSTLY_ROOT = 100  # columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,12 +193,16 @@ def _by_root(
 ) -> _Terms:
     order, length, projections = Z.order, max(Z.length, job.weights.distinct_rows), None
     require_product_memory(order, job.X.shape, copies=12)
-    # Regression keeps to a whole root: it needs the small components' directions to the last digit.
-    refinable = job.Y is None and len(rough[0]) == order
+    # Regression needs the small components' directions to the last digit. It keeps to a whole root
+    # unless that is costly and the eigenvalues span little more than the product resolves.
+    mild = order >= _COSTLY_ROOT and rough[0][count - 1 if job.wide else -1] > 1e-9 * rough[0][0]
+    refinable = len(rough[0]) == order and (job.Y is None or mild)
     second_pass_is_cheap = refinable and Z.length < 20 * order
     R = None if scatter is None or second_pass_is_cheap else root_by_cholesky(scatter, order)
     if R is None and refinable:
         sigma, Vt, error = refined_svd(Z, *rough)
+        if job.Y is not None and not job.wide:
+            projections = corrected_projections(Z, _centred_targets(job, scaling), Vt.T / sigma)
     else:
         if R is None:
             R = root_by_qr(Z if job.wide else job.view(job.joint, scaling, wide=False))

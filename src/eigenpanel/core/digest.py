@@ -92,14 +92,14 @@ def merge_digests(a: Digest, b: Digest) -> Digest:
     origin = heavy.origin + (heavy.offset + step)
     offset = ((heavy.origin - origin) + heavy.offset) + step
     between = shift * np.sqrt(wa * (wb / totals[0]))
-    below = (
-        [between] if b.n_rows == 1 and b.origin.any() else [between, b.root]
-    )  # a lone row is its mean
-    return Digest(n_rows, totals, origin, offset, _pooled(a.root, np.vstack(below)))
+    below = b.root[:0] if b.n_rows == 1 and b.origin.any() else b.root  # a lone row is its mean
+    return Digest(n_rows, totals, origin, offset, _pooled(a.root, between, below))
 
 
-def _pooled(R: Array, rows: Array) -> Array:
-    p = R.shape[1]
+def _pooled(R: Array, row: Array, other: Array) -> Array:
+    """The root of two roots and one more row."""
+    p, rows = R.shape[1], np.vstack([row, other])
+    triangular = p if len(other) == p else 0  # of the last rows, whose zeros LAPACK then skips
     require_memory(
         3 * min(len(R) + len(rows), p) * p, f"A summary of {p:,} columns", "Use fewer columns."
     )
@@ -108,4 +108,4 @@ def _pooled(R: Array, rows: Array) -> Array:
     if len(R) < p:
         R, rows = np.zeros((p, p)), np.vstack([R, rows])
     with threads_for(max(len(rows), p), p, full=False):
-        return dtpqrt(0, min(p, 16 if p < 500 else 32), R, rows)[0]
+        return dtpqrt(triangular, min(p, 16 if p < 500 else 32), R, rows)[0]

@@ -19,6 +19,7 @@ from eigenpanel.core.threads import LARGE, own_threads
 # speed of arithmetic, takes as long as about m / 32 steps.
 _ORDER_PER_STEP = 32
 _TRIAL_STRIPS = 128
+_CACHED_CELLS = 4_000_000  # below order `LARGE` a step has one thread, and needs the cache to pay
 
 
 def may_pay(X: Matrix, count: int) -> bool:
@@ -26,7 +27,8 @@ def may_pay(X: Matrix, count: int) -> bool:
     order = min(X.shape)
     if isinstance(X, Sparse):
         return order >= max(LARGE // 2, 10 * count)
-    return is_blas_ready(X) and order >= LARGE and 2 * count + 20 <= order // _ORDER_PER_STEP
+    quick = order >= LARGE or order * max(X.shape) <= _CACHED_CELLS
+    return is_blas_ready(X) and quick and 2 * count + 20 <= order // _ORDER_PER_STEP
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,6 +53,21 @@ def refined_svd(Z: Standardized, squares: Array, vectors: Array) -> tuple[Array,
     return sigma[order], Vt[order], np.full(len(sigma), _PRODUCT_ERROR * squares[0] / large[-1])
 
 
+def corrected_projections(Z: Standardized, Y: Array, W: Array) -> Array:
+    """U'Y, for a U = Z W whose columns are orthonormal only to within some small d.
+
+    One step of iterative refinement leaves the least-squares fit an error of d^2 in place of d.
+    """
+    found = np.zeros((W.shape[1], Y.shape[1]))
+    for _ in range(2):
+        slopes, cross = product(W, found), np.zeros((Z.order, Y.shape[1]))
+        for rows in blocks(range(Z.length), Z.order):
+            B = Z.strip(rows)
+            cross += product(B.T, Y[rows] - product(B, slopes))
+        found += product(W.T, cross)
+    return found
+
+
 def root_by_cholesky(S: Array, p: int) -> Array | None:
     """The first p rows of the root of S, if only the columns' units make S ill-conditioned.
 

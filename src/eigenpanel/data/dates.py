@@ -32,9 +32,13 @@ _SPELLINGS = (
 )
 
 
+def is_plain_number(text: str) -> bool:
+    return text.lstrip("-").replace(".", "", 1).isdecimal()
+
+
 def looks_like_a_date(text: str) -> bool:
     """Whether text has a date's shape. Plain digits do not, since they may be a number."""
-    if text.lstrip("-").replace(".", "", 1).isdigit():  # most cells, settled in a fifth of the time
+    if is_plain_number(text):  # most cells, settled in a fifth of the time
         return False
     return _LOOKS_LIKE_A_DATE.fullmatch(text.strip()) is not None
 

@@ -45,6 +45,8 @@ def oldest_first(dates: pd.Index, where: Callable[[int], str] = _by_position) ->
         raise InputError(
             f"{where(int(dates.isna().argmax()))} has no date. Add it or drop the row."
         )
+    if dates.is_monotonic_increasing and dates.is_unique:
+        return np.arange(len(dates))
     if not dates.is_unique:
         again = int(dates.duplicated().argmax())
         raise InputError(

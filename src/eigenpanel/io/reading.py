@@ -119,8 +119,9 @@ class Reading:
         """The labels of `rows` as dates, oldest first, and the rows in that order."""
         dates = self.dates(labels, lambda i: where(rows[i]))
         order = oldest_first(dates, lambda i: where(rows[i]))
-        if (np.diff(order) < 0).any():
-            self.notes.insert(0, "Sorted the rows oldest first.")
+        if dates.is_monotonic_increasing:
+            return dates, rows
+        self.notes.insert(0, "Sorted the rows oldest first.")
         return dates[order], rows[order]
 
 

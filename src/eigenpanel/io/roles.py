@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import compress, count, pairwise
 
-from eigenpanel.data.dates import is_digit_date, looks_like_a_date
+from eigenpanel.data.dates import is_digit_date, is_plain_number, looks_like_a_date
 from eigenpanel.io.numbers import MISSING
 
 DATE_NAME = re.compile(
@@ -45,6 +45,8 @@ def is_word(cell: str) -> bool:
 
 def is_text(cells: Sequence[str]) -> bool:
     """Whether cells hold words or dates, and no number."""
+    if cells and is_plain_number(cells[0]):  # most columns, settled at once
+        return False
     textual = (is_word(cell) or looks_like_a_date(cell) for cell in cells if cell not in MISSING)
     return next(textual, False) and all(textual)
 

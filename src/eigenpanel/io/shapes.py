@@ -88,7 +88,9 @@ def _wide(reading: Reading, labels: pd.Series | None) -> pd.DataFrame:
     series = {name: named[i] for name, i in chosen.items()}
     names, values = reading.numbers(series | ({} if reading.options.columns else nameless))
     rows = reading.rows(labels, values)
-    index = pd.RangeIndex(len(rows)) if labels is None else pd.Index(labels.iloc[rows])
+    if labels is not None and len(rows) < len(labels):
+        labels = labels.iloc[rows]
+    index = pd.RangeIndex(len(rows)) if labels is None else pd.Index(labels)
     if head.dates:
         index, rows = reading.by_date(index, rows, reading.body.where)
     in_place = np.array_equal(rows, np.arange(len(values)))

@@ -139,7 +139,7 @@ def read_part(
 def _finished(frame: pd.DataFrame, what: str) -> pd.DataFrame:
     """Say first what was read, keep the codes that still apply, and drop the holidays."""
     empty = empty_rows(frame.to_numpy())
-    used = frame.index[~empty]
+    used = frame.index[~empty] if empty.any() else frame.index
     if used.empty:
         raise InputError(f"Cannot read {what}. It has no rows with numbers.")
     summary = read_sentence(what, len(used), frame.shape[1], used)

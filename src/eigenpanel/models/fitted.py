@@ -149,9 +149,21 @@ class Fitted:
         """(X - mean) W + plus, with any gaps filled."""
         if self.limits is None:
             with suppress(NotFiniteError):
-                return project(panel.values, self.scaling, W, plus)
+                return project(panel.values, self._projecting, W, plus)
         with naming_bad_cells(panel, gaps=True):
-            return project(self.completed(panel), self.scaling, W, plus)
+            return project(self.completed(panel), self._projecting, W, plus)
+
+    @cached_property
+    def _projecting(self) -> Scaling:
+        """A mean within 32 deviations of zero can come off after multiplying, which saves a copy.
+
+        That costs up to 5 bits, which float32 cannot spare.
+        """
+        scaling = self.scaling
+        deviations = np.sqrt(scaling.sum_squares / self.weights.total) * scaling.scale
+        if self.dtype == np.float32 or (np.abs(scaling.origin) > 32 * deviations).any():
+            return scaling
+        return replace(scaling, origin=np.zeros_like(deviations), offset=scaling.mean)
 
     def completed(self, panel: Panel, *, screen: bool = True) -> Floats:
         """A copy of the rows, with each gap filled from the observed cells of its own row."""

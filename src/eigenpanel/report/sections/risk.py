@@ -28,7 +28,9 @@ def review_page(review: RiskReview, data: object, target: object) -> Page:
     model, show = review._model, _in_percent(review._model)
     key_figures, sections = _portfolio_figures(review.portfolio, show), [_split(review.portfolio)]
     if review.hedge is not None and review.hedged_risk is not None:
-        key_figures["Per year, once hedged"] = show(review.hedged_risk * model.periods_per_year_**0.5)
+        key_figures["Per year, once hedged"] = show(
+            review.hedged_risk * model.periods_per_year_**0.5
+        )
         text = "The weights to add in these assets that leave the least risk."
         sections.append(Section("Hedge", text, tables=[hedge_table(review.hedge)]))
     if review.backtests:
