@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import extra_bytes, simulated_returns
+from harness import extra_bytes, print_cells, print_header, simulated_returns
 
 import eigenpanel as ep
 
@@ -20,7 +20,7 @@ _SHAPES = (
 )
 
 
-def memory_rows(seed: int) -> Iterator[tuple[str, dict[str, float], float | None]]:
+def _rows(seed: int) -> Iterator[tuple[str, dict[str, float], float | None]]:
     for n, p, k, limit in _SHAPES:
         yield f"{n:,} x {p:,}, k = {k}", _shares(simulated_returns(n, p, seed), k), limit
 
@@ -48,3 +48,13 @@ def _shares(X: np.ndarray, k: int) -> dict[str, float]:
         name: extra_bytes(call) / (single if name == "float32" else X).nbytes
         for name, call in calls.items()
     }
+
+
+def print_memory(seed: int) -> None:
+    for i, (shape, shares, limit) in enumerate(_rows(seed)):
+        if not i:
+            print_header("Extra memory", "Limit", *shares)
+        cells = (
+            f"{share:.1%}{' missed' * (share > (limit or share))}" for share in shares.values()
+        )
+        print_cells(shape, f"{limit:.0%}" if limit else "", *cells)

@@ -11,10 +11,11 @@ from importlib.metadata import version
 
 import click
 from fits import fit_rows
+from growth import print_growth
 from harness import Row, print_cells, print_header
 from interfaces import command_rows, frame_rows, model_rows
 from large import large_rows, print_large_memory
-from memory import memory_rows
+from memory import print_memory
 from r_peers import PACKAGES, has_r
 from refits import refit_rows
 from rolling import rolling_rows
@@ -29,7 +30,8 @@ TIMED = {
     "commands": command_rows,
     "large": large_rows,
 }
-PARTS = [*TIMED, "memory", "large-memory"]
+OTHERS = {"memory": print_memory, "large-memory": print_large_memory, "growth": print_growth}
+PARTS = [*TIMED, *OTHERS]
 
 
 @click.command(help=__doc__)
@@ -48,7 +50,7 @@ def main(only: tuple[str, ...], seed: int) -> None:
     wrong = []
     for part in only:
         if part not in TIMED:
-            (_print_memory if part == "memory" else print_large_memory)(seed)
+            OTHERS[part](seed)
             continue
         print_header(
             "Work", "Peer", "Ours", "Peer's", "Ratio", "Target", "Our error", "Peer's error"
@@ -69,16 +71,6 @@ def _print_timed(row: Row) -> None:
     print_cells(
         row.work, row.peer, _time(row.ours), _time(row.theirs), f"{ratio:.2f}", target, *errors
     )
-
-
-def _print_memory(seed: int) -> None:
-    for i, (shape, shares, limit) in enumerate(memory_rows(seed)):
-        if not i:
-            print_header("Extra memory", "Limit", *shares)
-        cells = (
-            f"{share:.1%}{' missed' * (share > (limit or share))}" for share in shares.values()
-        )
-        print_cells(shape, f"{limit:.0%}" if limit else "", *cells)
 
 
 def _time(seconds: float) -> str:

@@ -110,21 +110,34 @@ class WindowFitter:
         together, fits = 128 if p < 256 else min(max(16, (1 << 18) // p), 64), range(len(windows))
         while fits:
             ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
-            large = p > min(max(_STACKED_ORDER, 20 * self.count), 2 * rows)
-            large = large and 12 * self.count <= min(self._sizes[fits.start], rows)
-            large = large and rows > _DENSE_ROWS[self.scale]
-            if lockstep := bool(self._few[fits.start] and (large or self._joint[ahead].any())):
-                batch = next(windows.groups(fits[:together], len(self.X)))
-            elif p > max(rows, _STACKED_ORDER):
+            batch = next(windows.groups(fits[:together], len(self.X)))
+            lockstep = bool(self._few[fits.start]) and (
+                bool(self._joint[ahead].any()) or self._lockstep_pays(batch)
+            )
+            if not lockstep and p > max(rows, _STACKED_ORDER):
                 most = min(int((1 << 19) // max(rows**2, (self.count + 1) * p)) + 1, together)
                 batch = next(windows.groups(fits[:most], int(rows) + 1))
-            else:
+            elif not lockstep:
                 slow = self.universe.holed[ahead].sum() > _MOST_SLOW
                 batch = fits[: _MOST_SLOW if slow else size]
                 batch = next(windows.groups(batch, 512)) if self.with_scores else batch
             found.append((batch, lockstep))
             fits = fits[len(batch) :]
         return found
+
+    def _lockstep_pays(self, fits: range) -> bool:
+        """Whether it beats a dense solver for each window. Costs are measured, as flops."""
+        k, p, b, span = self.count, self.X.shape[1], len(fits), self.windows.span(fits)
+        n, m = float(self.windows.totals[0, fits.start]), span.stop - span.start
+        narrow = p <= min(max(_STACKED_ORDER, 20 * k), 2 * n)
+        if narrow or 12 * k > min(self._sizes[fits.start], n) or n <= _DENSE_ROWS[self.scale]:
+            return False
+        by_rows = not self.scale and m < 1.5 * p
+        product = 2 * m * m if by_rows else min(4 * m * p, 2 * p * p + 8 * (m - n) * p)
+        steps, order = k * k + 15, min(n, p)  # later components sit in the noise
+        # Few windows leave each product at the speed of memory, and share the calls' overhead.
+        step = product * (1 + 12 / b) + 12 * steps * (m if by_rows else p) + 2e6 / b
+        return bool(steps * step < order**2 * (1300 + order + p * (self.scale and p > n)))
 
     def _refitter(self, X: Array) -> Refitter:
         return Refitter(
