@@ -55,6 +55,24 @@ def test_each_window_equals_an_svd_of_its_rows(p, window, k, scale):
 
 
 @pytest.mark.parametrize("p", [5, 30, 110])
+@pytest.mark.parametrize("half_life", [None, 400, 8])
+@pytest.mark.parametrize("step", [1, 700])
+def test_long_expanding_windows_equal_a_fresh_pca(p, half_life, step):
+    """With a holiday, a jump in every level, a series that never joins and, if it fades, a tick."""
+    X = market(3200 if p < 10 else 1800, p) + 1e6
+    X[1000:] += 50
+    X[300, 0] += 1e9 * (half_life == 8)
+    X[:-20, 1] = X[511] = np.nan
+    roll = ep.rolling_pca(X, 2, window=None, half_life=half_life, min_periods=1050, step=step)
+    for i, stop in some(roll, 5):
+        rows, members = X[:stop], ~np.isnan(roll.components[i, 0])
+        assert members.sum() == p - 1
+        pca = ep.PCA(2, half_life=half_life).fit(rows[:, members])
+        assert_allclose(roll.explained_variance[i], pca.explained_variance_, rtol=1e-8)
+        assert_same_components(roll.components[i][:, members], pca.components_)
+
+
+@pytest.mark.parametrize("p", [5, 30, 110])
 @pytest.mark.parametrize(
     "options",
     [

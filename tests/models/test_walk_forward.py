@@ -160,3 +160,35 @@ def test_fred_md(data):
     found = [results[key] for key in (("INDPRO", 1), ("PAYEMS", 1), ("UNRATE", 6))]
     assert X.shape[1] == 92 and [one.n_outcomes for one in found] == [360, 360, 355]
     assert [f"{one.r2_oos:.2%}" for one in found] == ["6.56%", "-13.29%", "24.33%"]
+
+
+@pytest.mark.parametrize("p", [6, 30, 130])
+@pytest.mark.parametrize(
+    "options", [{"lags": 2}, {"horizon": 600, "lags": 1}, {"horizon": 3, "window": 900}]
+)
+def test_forecasts_from_long_histories_equal_a_fresh_fit(p, options):
+    """With a holiday, a late series, a stretch with no target and a jump in every level."""
+    y = predictable(X := market(2000, p))
+    X[1000:] += 5
+    X[:1900, 1] = X[700] = y[990:1100] = np.nan
+    result = ep.walk_forward(X, y + 1e4, n_components=3, start=1150, **options)
+    for t in 1150, 1400, 1599, 1728, 1999:
+        found, right = result.forecast[t - 1150], regression_at(t, X, y, 3, **options)[1]
+        assert found == pytest.approx(right + 1e4, abs=1e-8)
+
+
+def test_long_histories_of_ill_conditioned_series():
+    X = Draws(0).with_singular_values(1200, 5, np.geomspace(1, 1e-5, 5))
+    y = np.roll(X @ np.linalg.svd(X)[2][-1], 1) * 1e6 + Draws(1).N(1200)
+    result = ep.walk_forward(X, y, n_components=5, start=900)
+    for t in 900, 1199:
+        assert result.forecast[t - 900] == pytest.approx(regression_at(t, X, y, 5)[1], rel=1e-8)
+
+
+def test_a_target_that_starts_late_and_far_from_zero():
+    y = predictable(X := market(1400, 6))
+    y[:1100] = np.nan
+    result = ep.walk_forward(X, y + 1e6, n_components=2, lags=1, start=1050)
+    for t in 1120, 1170, 1399:
+        right = regression_at(t, X, y, 2, lags=1)[1]
+        assert result.forecast[t - 1050] - 1e6 == pytest.approx(right, abs=1e-8)

@@ -20,6 +20,24 @@ class Patches:
 
 
 @dataclass(frozen=True, eq=False)
+class Past:
+    """The weighted products of [1, rows - origin], for rows that are no longer at hand."""
+
+    origin: Array  # (P,)
+    products: Array  # (1 + P, 1 + P)
+
+    def about(self, origin: Array) -> Array:
+        """Moving the origin turns A into A + 1 d', and A'W A gains s d' + d s' + w d d'."""
+        d, s = np.append(0, self.origin - origin), self.products[0]
+        half = np.outer(s + s[0] / 2 * d, d)
+        return self.products + half + half.T
+
+    def of_columns(self, columns: Positions) -> "Past":
+        kept = np.append(0, 1 + columns)
+        return Past(self.origin[columns], self.products[np.ix_(kept, kept)])
+
+
+@dataclass(frozen=True, eq=False)
 class SharedRows:
     """The table of each of b fits is A = [1, [X Y] - origin], with 1 + P columns."""
 
@@ -67,6 +85,15 @@ class SharedRows:
         found = self.transposed_times(self.times(u[:, None]) * self.weights[:, None])[:, 0]
         if self.common is not None:
             found += (u * self.common[1][:, None]) @ self.common[0]
+        return found
+
+    def moments_of(self, U: Array) -> Array:
+        """U A'W A U' for each fit's own k vectors: (b, k, 1 + P) to (b, k, k)."""
+        T = self.times(U)
+        found: Array = (T * self.weights[:, None]) @ T.swapaxes(1, 2)
+        if self.common is not None:
+            products, factor = self.common
+            found += factor[:, None, None] * (_times(U, products, None) @ U.swapaxes(1, 2))
         return found
 
     def gram(self, columns: Positions) -> Array:

@@ -5,7 +5,7 @@ lockstep. Any window that these cannot be trusted with is fitted from its own ro
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
 from typing import TypeVar
@@ -15,9 +15,10 @@ import numpy as np
 from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import is_few
+from eigenpanel.core.history import History
 from eigenpanel.core.reduction import is_reducible
 from eigenpanel.core.refits import Refits, Refitter
-from eigenpanel.core.threads import in_parts, own_threads
+from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.core.window_fill import filled_together
 from eigenpanel.core.window_gaps import Universe
@@ -55,7 +56,9 @@ class WindowFitter:
     fresh: FreshFit
     low_rank: bool  # whether many series get the low-rank fill
     spare: int = 0  # as in `Refitter`
-    with_scores: bool = False
+    # Windows come with their scores if they are shorter than this, or if any was fitted from its
+    # rows. Zero means never.
+    scored_below: int = 0
     least_squares: bool = False  # as in `Refitter`
 
     def run(self, use: Callable[[Batch], T]) -> Iterator[T]:
@@ -70,17 +73,21 @@ class WindowFitter:
     def _in_parallel(self, wave: list[tuple[range, bool]], use: Callable[[Batch], T]) -> list[T]:
         turns = [*range(0, len(wave), 2), *range(1, len(wave), 2)]  # neighbours cost alike
 
-        def of_part(part: range) -> dict[int, T]:
-            return {turns[i]: use(self._solve(*wave[turns[i]])) for i in part}
+        def of_part(part: range) -> dict[int, list[T]]:
+            return {turns[i]: list(map(use, self._solved(*wave[turns[i]]))) for i in part}
 
         with own_threads():
             parts = in_parts(of_part, len(wave), 1e9 * len(wave))
-        found = {i: result for part in parts for i, result in part.items()}
-        return [found[i] for i in range(len(wave))]
+        found = {i: results for part in parts for i, results in part.items()}
+        return [result for i in range(len(wave)) for result in found[i]]
 
     @cached_property
     def _table(self) -> Array:
         return self.X if self.Y is None else np.hstack([self.X, self.Y])
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self.windows, self._table)
 
     @cached_property
     def _few(self) -> Flags:
@@ -104,9 +111,7 @@ class WindowFitter:
         size = min(max(1, cells // p**2), _MOST_STACKED)
         if len(windows) > size or len(windows) * p**3 > 1e7:  # an even number of equal batches
             size = ceil(len(windows) / (2 * ceil(len(windows) / (2 * size))))
-        if self.with_scores:
-            longest = int((windows.stops - windows.starts).max())
-            size = min(size, max(1, (1 << 19) // (longest * (self.count + 1))), 128)
+        size = min(size, 128) if self.scored_below else size
         together, fits = 128 if p < 256 else min(max(16, (1 << 18) // p), 64), range(len(windows))
         while fits:
             ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
@@ -120,7 +125,7 @@ class WindowFitter:
             elif not lockstep:
                 slow = self.universe.holed[ahead].sum() > _MOST_SLOW
                 batch = fits[: _MOST_SLOW if slow else size]
-                batch = next(windows.groups(batch, 512)) if self.with_scores else batch
+                batch = next(windows.groups(batch, 512)) if self.scored_below else batch
             found.append((batch, lockstep))
             fits = fits[len(batch) :]
         return found
@@ -144,29 +149,52 @@ class WindowFitter:
             X, self.Y, self.count, True, self.scale, None, self.spare, self.least_squares
         )
 
-    def _solve(self, fits: range, lockstep: bool) -> Batch:
+    def _solved(self, fits: range, lockstep: bool) -> Iterator[Batch]:
+        own, span = slice(fits.start, fits.stop), self.windows.span(fits)
+        length = self.windows.stops[fits.start] - span.start
+        plain = length >= self.scored_below and not self.universe.holed[own].any()
+        if plain or not self.scored_below:
+            found, redo, _ = self._together(fits, lockstep, scored=False)
+            if not (self.scored_below and redo.any()):
+                yield self._completed(found, redo, None)
+                return
+        # Scores take memory for every row of every window.
+        cells = (span.stop - span.start) * (self.count + 1) // 4
+        for part in blocks(fits, cells, 32 if lockstep else 1):
+            yield self._completed(
+                *self._together(range(part.start, part.stop), lockstep, scored=True)
+            )
+
+    def _together(
+        self, fits: range, lockstep: bool, *, scored: bool
+    ) -> tuple[Refits, Flags, Array | None]:
+        """The fits, those to do again from their rows, and the scores."""
         own, windows, p = slice(fits.start, fits.stop), self.windows, self.X.shape[1]
         members, unfilled = self.universe.members[own], self.universe.holed[own]
         span, scores = windows.span(fits), None
         if lockstep:
-            found, doubtful, scores = self._in_lockstep(fits, members)
+            found, doubtful, scores = self._in_lockstep(fits, members, scored=scored)
             unfilled = unfilled & ~self._joint[own]
         elif p <= max(windows.totals[0, own].max(), _STACKED_ORDER):
-            stack = windows.stack(self._table, fits)
+            stack = self._history.windows_for(fits).stack(self._table, fits)
             found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
         elif unfilled.all() or not 0 < self.count + self.spare <= span.stop - span.start:
             found, doubtful = self._blank(fits), np.ones(len(fits), bool)
         else:  # wide data must never become anything p x p
             shared = windows.shared(self._table[span], fits, None)[0]
             found, doubtful = self._refitter(self.X).solve_shared(shared, fits, members, dense=True)
-        if self.with_scores and scores is None:
+        if scored and scores is None:
             scores = found.scores(windows.shared(self._table[span], fits, None)[0], self.count)
-        for i in np.flatnonzero(doubtful | unfilled):
+        return found, doubtful | unfilled, scores
+
+    def _completed(self, found: Refits, redo: Flags, scores: Array | None) -> Batch:
+        fits = found.fits
+        for i in np.flatnonzero(redo):
             rows, own_scores = self._from_rows(fits[i], found, int(i))
             if scores is not None:
                 scores[i] = 0
-                scores[i, : len(own_scores)][:, rows - span.start] = own_scores
-        return Batch(found, members, scores)
+                scores[i, : len(own_scores)][:, rows - self.windows.starts[fits.start]] = own_scores
+        return Batch(found, self.universe.members[fits.start : fits.stop], scores)
 
     def _blank(self, fits: range) -> Refits:
         q = 0 if self.Y is None else self.Y.shape[1]
@@ -175,26 +203,32 @@ class WindowFitter:
     def _with_targets(self, columns: Positions) -> Positions:
         return np.append(columns, np.arange(self.X.shape[1], self._table.shape[1]))
 
-    def _in_lockstep(self, fits: range, members: Flags) -> tuple[Refits, Flags, Array | None]:
-        span, live = self.windows.span(fits), np.flatnonzero(members.any(axis=0))
+    def _in_lockstep(
+        self, fits: range, members: Flags, *, scored: bool
+    ) -> tuple[Refits, Flags, Array | None]:
+        joint = self._joint[fits.start : fits.stop].any()
+        windows = self.windows if joint or scored else self._history.windows_for(fits)
+        span, live = windows.span(fits), np.flatnonzero(members.any(axis=0))
         table, columns, everyone = self._table[span], self._with_targets(live), members.shape[1]
         if len(live) < everyone:
             table, members = table.take(columns, axis=1), members[:, live]
+            if windows.past is not None:
+                windows = replace(windows, past=windows.past.of_columns(columns))
         refitter, guess = self._refitter(table[:, : len(live)]), None
-        apart, joint = np.zeros(len(table), bool), self._joint[fits.start : fits.stop].any()
+        apart = np.zeros(len(table), bool)
         if joint:
             gaps = np.isnan(refitter.X[:])
             fit, row, column = self.universe.outliers_of(fits)
             apart |= gaps.any(axis=1)
             apart[row := row - span.start] = True
-        shared, kept = self.windows.shared(table, fits, None if self.with_scores else apart)
+        shared, kept = windows.shared(table, fits, None if scored else apart)
         if joint:
             outliers = np.array(
                 [fit - fits.start, kept.cumsum()[row] - 1, live.searchsorted(column)]
             )
             shared, guess, unsure = filled_together(refitter, shared, gaps[kept], outliers, members)
         found, doubtful = refitter.solve_shared(shared, fits, members, guess=guess)
-        scores = found.scores(shared, self.count) if self.with_scores else None
+        scores = found.scores(shared, self.count) if scored else None
         if len(live) < everyone:
             found, narrow = self._blank(fits), found
             found.place(slice(None), narrow, columns)
@@ -221,5 +255,5 @@ class WindowFitter:
         narrow.put(0, one, weights.divisor)
         found.place(slice(i, i + 1), narrow, self._with_targets(live))
         scaling, V = one.scaling[: len(live)], one.spectrum.vectors
-        V = V[: min(self.count, one.spectrum.rank) * self.with_scores]
+        V = V[: min(self.count, one.spectrum.rank) * bool(self.scored_below)]
         return rows, (V * scaling.gain) @ (X - scaling.mean).T

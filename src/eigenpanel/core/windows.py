@@ -14,10 +14,11 @@ import numpy as np
 from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.reduction import ACROSS_ORDER
 from eigenpanel.core.refits import Stack
-from eigenpanel.core.shared import SharedRows, shifted, typical_row
+from eigenpanel.core.shared import Past, SharedRows, shifted, typical_row
 from eigenpanel.core.weights import RowWeights, divisor_of, row_weights
 
 _EDGE = 24  # rows before and after the common stretch, when each window multiplies them itself
+ORIGIN_ROWS = 64  # the last that a group has in common, which give its origin
 _RUN = 32
 _ONES = np.tri(_RUN).T.copy()
 _HALVINGS = 100  # within a group of windows, which keeps weights far from overflow
@@ -31,6 +32,9 @@ class Windows:
     stops: Positions
     used: Flags  # (n,)
     half_life: float | None = None
+    # From `History`: all the rows before `starts`, weighted as in a window that stops there.
+    past: Past | None = None
+    whole: "Windows | None" = None  # the same windows with those rows
 
     @staticmethod
     def ending(
@@ -67,12 +71,16 @@ class Windows:
     @cached_property
     def totals(self) -> Array:
         """(3, windows): the number of rows, and the sums of their weights and squared weights."""
+        if self.whole is not None:
+            return self.whole.totals
         if self.half_life is None:
             return np.tile(self.sums(self.used[:, None]).T, (3, 1))
         return np.concatenate([self.sums(self.used[:, None], power).T for power in range(3)])
 
     @cached_property
     def divisors(self) -> Array:
+        if self.whole is not None:
+            return self.whole.divisors
         _, weight, overlap = np.maximum(self.totals, 1e-100)
         return np.asarray(divisor_of(weight, overlap / weight))
 
@@ -92,9 +100,9 @@ class Windows:
         if self.half_life is not None:
             reach = int(min(reach, _HALVINGS * self.half_life))
         while fits:
-            stop = self.stops[fits.start]
-            end = min(self.starts.searchsorted(stop), self.stops.searchsorted(stop + reach))
-            yield (group := fits[: max(1, end - fits.start)])
+            starts, stops = (x[fits.start : fits.stop] for x in (self.starts, self.stops))
+            count = min(starts.searchsorted(stops[0]), stops.searchsorted(stops[0] + reach))
+            yield (group := fits[: max(1, count)])
             fits = fits[len(group) :]
 
     def shared(self, table: Array, fits: range, apart: Flags | None) -> tuple[SharedRows, Flags]:
@@ -106,14 +114,27 @@ class Windows:
         rows, stops = np.arange(span.start, span.stop), self.stops[fits.start : fits.stop]
         kept, common = np.ones(len(rows), bool), None
         inner = slice(self.starts[fits[-1]] - span.start, stop - span.start)
-        A = shifted(table, origin := typical_row(table[inner][-64:]))
-        if apart is not None and inner.stop - inner.start - apart[inner].sum() >= table.shape[1]:
+        A = shifted(table, origin := self.origin_near(table[inner], stop))
+        fewest = table.shape[1] * (self.past is None)
+        if apart is not None and inner.stop - inner.start - apart[inner].sum() >= fewest:
             kept[inner] = apart[inner]
             w = self.decay(stop - 1 - rows[inner]) * (self.used[rows[inner]] & ~apart[inner])
             B = A[inner] if (w == 1).all() else A[inner] * np.sqrt(w)[:, None]
-            common, A, rows = (B.T @ B, self.decay(stops - stop)), A[kept], rows[kept]
+            common = self._with_past(B.T @ B, origin, stop), self.decay(stops - stop)
+            A, rows = A[kept], rows[kept]
         weights = self.holds(fits, rows) * self.decay(np.maximum(stops[:, None] - 1 - rows, 0))
         return SharedRows(A, weights, origin, self.divisors[fits.start : fits.stop], common), kept
+
+    def origin_near(self, rows: Array, stop: int | np.intp) -> Array:
+        """From the last few that are used of these rows, which end at `stop`."""
+        if len(used := np.flatnonzero(self.used[stop - len(rows) : stop])):
+            return typical_row(rows[used[-ORIGIN_ROWS:]])
+        return typical_row(rows) if self.past is None else self.past.origin
+
+    def _with_past(self, products: Array, origin: Array, stop: np.intp) -> Array:
+        if self.past is not None:
+            products += self.decay(stop - self.starts[0]) * self.past.about(origin)
+        return products
 
     def stack(self, table: Array, fits: range) -> Stack:
         """The moments of the windows, in which a gap counts as the origin."""
@@ -139,7 +160,7 @@ class Windows:
         span, own = self.span(fits), slice(fits.start, fits.stop)
         starts, stops = self.starts[own] - span.start, self.stops[own] - span.start
         table, first, last = table[span], starts[-1], stops[0]
-        A = shifted(table, origin := typical_row(table[first:last][-64:]))
+        A = shifted(table, origin := self.origin_near(table[first:last], span.start + last))
         if self.half_life is not None or not self.used[span].all():
             A *= np.sqrt(self.decay(last - 1 - np.arange(len(A))) * self.used[span])[:, None]
         left, right, places = _triangle(len(out))
@@ -157,7 +178,7 @@ class Windows:
 
         packed, common = running(A[last:], stops - last), A[first:last]
         packed += running(A[:first][::-1], first - starts)
-        packed += (common.T @ common)[left, right, None]
+        packed += self._with_past(common.T @ common, origin, span.start + last)[left, right, None]
         if self.half_life is not None:
             packed *= self.decay(stops - last)
         out[:] = packed[places]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from eigenpanel.core.accuracy import clark_west, diebold_mariano
 from eigenpanel.core.arrays import Array
-from eigenpanel.core.forecasting import Question, count_by_criterion, forecast_paths
+from eigenpanel.core.forecasting import Forecaster, Question, count_by_criterion, long_window
 from eigenpanel.core.window_fits import Batch, WindowFitter
 from eigenpanel.core.windows import Windows
 from eigenpanel.data.panel import Panel, row_name
@@ -78,7 +78,8 @@ def walk_forward(
     else:
         rule, k = None, whole_number("n_components", n_components, 1)
     windows = _origins(data, window, start, 1 + lags + k, max(horizons), lags)
-    fitter = replace(data.fitter(windows, data.count(k, windows, 1)), with_scores=True)
+    fitter = data.fitter(windows, data.count(k, windows, 1))
+    fitter = replace(fitter, scored_below=long_window(len(data.columns), max(horizons)))
     cases = [
         (name, kind, Question.of(series, h, lags, summed=kind == "sum"))
         for name, series in zip(names, Y.T, strict=True)
@@ -87,10 +88,10 @@ def walk_forward(
         ]
         for h in dict.fromkeys(horizons)
     ]
-    counts = []
+    counts, forecasters = [], [Forecaster(data.X, windows, case[2]) for case in cases]
 
     def use(batch: Batch) -> tuple[range, list[Array]]:
-        return batch.refits.fits, [forecast_paths(batch, windows, case[2]) for case in cases]
+        return batch.refits.fits, [each.paths(batch) for each in forecasters]
 
     parts = []
     for fits, paths in batches_of(fitter, use, progress):
