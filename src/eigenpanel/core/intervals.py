@@ -8,7 +8,8 @@ from scipy.special import expit, logit, ndtri
 from eigenpanel.core.arrays import Array, Flags
 from eigenpanel.core.decompose import Decomposition
 from eigenpanel.core.plans import Recounted
-from eigenpanel.core.refits import Refits, Refitter
+from eigenpanel.core.refits import Refitter
+from eigenpanel.core.refitted import Refits
 from eigenpanel.core.resampling import basic_interval
 from eigenpanel.core.rotation import rotate
 from eigenpanel.core.spectrum import Spectrum

@@ -17,10 +17,7 @@ _REUSED_ORDER = 256  # up to here setting up is a fair part of the cost, and the
 class _Solver:
     def __init__(self, n: int, k: int) -> None:
         A, Z = self.A, self.Z = np.empty((n, n), order="F"), np.empty((n, k), order="F")
-        self.T, self.copy = (
-            np.zeros((2, n)),
-            np.zeros((2, n)),
-        )  # the diagonal, and the one beside it
+        self.T, self.copy = np.zeros((2, 2, n))  # each the diagonal, and the one beside it
         tau, work, whole = np.empty(n), np.empty(64 * (n + 65)), np.zeros((14, n), np.int64)
         self.reduce = bound("dsytrd", b"L", n, A, n, *self.T, tau, work, n * (8 if n < 200 else 16))
         if 12 * k >= n:  # all the eigenvalues cost less than bisecting for each of these

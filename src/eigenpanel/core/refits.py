@@ -18,8 +18,7 @@ from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import top_eigenpairs_of_stack
 from eigenpanel.core.operators import Tables
 from eigenpanel.core.reduction import is_reducible
-from eigenpanel.core.refitted import Columns
-from eigenpanel.core.refitted import Refits as Refits
+from eigenpanel.core.refitted import Columns, Refits
 from eigenpanel.core.scaling import is_varying
 from eigenpanel.core.shared import SharedRows, shifted, typical_row
 from eigenpanel.core.sparse import Sparse

@@ -10,7 +10,8 @@ from scipy.linalg.lapack import dpstrf
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.decompose import Decomposition
 from eigenpanel.core.plans import Recounted
-from eigenpanel.core.refits import Refits, Refitter
+from eigenpanel.core.refits import Refitter
+from eigenpanel.core.refitted import Refits
 from eigenpanel.core.regression import component_coefficients, slope_terms
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from eigenpanel.core.arrays import Array, Positions, take_rows
 from eigenpanel.core.moments import Moments
 from eigenpanel.core.plans import Recounted, Selection, padded
-from eigenpanel.core.refits import Refits, Refitter
+from eigenpanel.core.refits import Refitter
+from eigenpanel.core.refitted import Refits
 from eigenpanel.core.regression import component_coefficients
 from eigenpanel.core.threads import blocks
 from eigenpanel.core.weights import RowWeights

@@ -12,7 +12,8 @@ from scipy.sparse import csr_array
 from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.fixed_point import extrapolated
 from eigenpanel.core.lanczos import RESIDUAL
-from eigenpanel.core.refits import Refits, Refitter
+from eigenpanel.core.refits import Refitter
+from eigenpanel.core.refitted import Refits
 from eigenpanel.core.shared import Patches, SharedRows
 
 _TOLERANCE = 1e-9  # of a step, in standard deviations

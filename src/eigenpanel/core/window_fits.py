@@ -1,4 +1,4 @@
-"""The components of every window of a table, each by the cheapest route that suits it.
+"""The components of every window of a table, by the routes that `window_routes` chooses.
 
 Narrow tables go through stacked moments, and wide ones, or those with gaps, through Lanczos in
 lockstep. Any window that these cannot be trusted with is fitted from its own rows.
@@ -7,32 +7,26 @@ lockstep. Any window that these cannot be trusted with is fitted from its own ro
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil
 from typing import TypeVar
 
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Flags, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
-from eigenpanel.core.eigen import is_few
 from eigenpanel.core.history import History
-from eigenpanel.core.reduction import is_reducible
-from eigenpanel.core.refits import Refits, Refitter
+from eigenpanel.core.refits import Refitter
+from eigenpanel.core.refitted import Refits
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.core.window_fill import filled_together
 from eigenpanel.core.window_gaps import Universe
+from eigenpanel.core.window_routes import Routes
 from eigenpanel.core.windows import Windows
 
 T = TypeVar("T")
 # Rows with gaps, their targets and weights, and a count: their decomposition, and the rows filled.
 FreshFit = Callable[[Array, Array | None, RowWeights, int], tuple[Decomposition, Array]]
 
-_JOINT_FILL_ABOVE = 50  # series, above which the default fill is the low-rank one
-_STACKED_ORDER = 100  # above this, few components come faster in lockstep
-_DENSE_ROWS = {False: 48, True: 96}  # by `scale`: shorter windows gain nothing from lockstep
-_MOST_STACKED = 2560
-_MOST_SLOW = 128  # windows to fill one by one in a batch, so that progress shows
 _WAVE = 16  # batches between two reports to the caller
 
 
@@ -63,7 +57,7 @@ class WindowFitter:
 
     def run(self, use: Callable[[Batch], T]) -> Iterator[T]:
         """`use` of each batch, in order. Batches do not depend on the number of threads."""
-        batches = self._batches()
+        batches = self._routes.batches()
         # Once it has seen so large a block freed, glibc keeps each batch's memory for the next,
         # which otherwise spends a fifth of its time on page faults.
         np.empty(min(len(self.windows) << 12, 1 << 24), np.uint8)
@@ -90,59 +84,9 @@ class WindowFitter:
         return History(self.windows, self._table)
 
     @cached_property
-    def _few(self) -> Flags:
-        """The windows that have many more members and rows than components."""
-        sizes = np.minimum(self._sizes, self.windows.totals[0]).astype(int)
-        return np.array([is_few(self.count, size) for size in range(sizes.max() + 1)])[sizes]
-
-    @cached_property
-    def _sizes(self) -> Positions:
-        return self.universe.members.sum(axis=1)
-
-    @cached_property
-    def _joint(self) -> Flags:
-        """The windows whose gaps are filled in lockstep."""
-        return self.low_rank & self.universe.holed & self._few & (self._sizes > _JOINT_FILL_ABOVE)
-
-    def _batches(self) -> list[tuple[range, bool]]:
-        """Runs of windows, and whether they go in lockstep."""
-        windows, p, found = self.windows, self.X.shape[1], []
-        cells = 1 << 21 if is_reducible(self.count + self.spare, p) else 1 << 18
-        size = min(max(1, cells // p**2), _MOST_STACKED)
-        if len(windows) > size or len(windows) * p**3 > 1e7:  # an even number of equal batches
-            size = ceil(len(windows) / (2 * ceil(len(windows) / (2 * size))))
-        size = min(size, 128) if self.scored_below else size
-        together, fits = 128 if p < 256 else min(max(16, (1 << 18) // p), 64), range(len(windows))
-        while fits:
-            ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
-            batch = next(windows.groups(fits[:together], len(self.X)))
-            lockstep = bool(self._few[fits.start]) and (
-                bool(self._joint[ahead].any()) or self._lockstep_pays(batch)
-            )
-            if not lockstep and p > max(rows, _STACKED_ORDER):
-                most = min(int((1 << 19) // max(rows**2, (self.count + 1) * p)) + 1, together)
-                batch = next(windows.groups(fits[:most], int(rows) + 1))
-            elif not lockstep:
-                slow = self.universe.holed[ahead].sum() > _MOST_SLOW
-                batch = fits[: _MOST_SLOW if slow else size]
-                batch = next(windows.groups(batch, 512)) if self.scored_below else batch
-            found.append((batch, lockstep))
-            fits = fits[len(batch) :]
-        return found
-
-    def _lockstep_pays(self, fits: range) -> bool:
-        """Whether it beats a dense solver for each window. Costs are measured, as flops."""
-        k, p, b, span = self.count, self.X.shape[1], len(fits), self.windows.span(fits)
-        n, m = float(self.windows.totals[0, fits.start]), span.stop - span.start
-        narrow = p <= min(max(_STACKED_ORDER, 20 * k), 2 * n)
-        if narrow or 12 * k > min(self._sizes[fits.start], n) or n <= _DENSE_ROWS[self.scale]:
-            return False
-        by_rows = not self.scale and m < 1.5 * p
-        product = 2 * m * m if by_rows else min(4 * m * p, 2 * p * p + 8 * (m - n) * p)
-        steps, order = k * k + 15, min(n, p)  # later components sit in the noise
-        # Few windows leave each product at the speed of memory, and share the calls' overhead.
-        step = product * (1 + 12 / b) + 12 * steps * (m if by_rows else p) + 2e6 / b
-        return bool(steps * step < order**2 * (1300 + order + p * (self.scale and p > n)))
+    def _routes(self) -> Routes:
+        options = self.count, self.spare, self.scale, self.low_rank, bool(self.scored_below)
+        return Routes(self.windows, self.universe, *options)
 
     def _refitter(self, X: Array) -> Refitter:
         return Refitter(
@@ -169,13 +113,13 @@ class WindowFitter:
         self, fits: range, lockstep: bool, *, scored: bool
     ) -> tuple[Refits, Flags, Array | None]:
         """The fits, those to do again from their rows, and the scores."""
-        own, windows, p = slice(fits.start, fits.stop), self.windows, self.X.shape[1]
+        own, windows = slice(fits.start, fits.stop), self.windows
         members, unfilled = self.universe.members[own], self.universe.holed[own]
         span, scores = windows.span(fits), None
         if lockstep:
             found, doubtful, scores = self._in_lockstep(fits, members, scored=scored)
-            unfilled = unfilled & ~self._joint[own]
-        elif p <= max(windows.totals[0, own].max(), _STACKED_ORDER):
+            unfilled = unfilled & ~self._routes.joint[own]
+        elif self._routes.is_narrow(fits):
             stack = self._history.windows_for(fits).stack(self._table, fits)
             found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
         elif unfilled.all() or not 0 < self.count + self.spare <= span.stop - span.start:
@@ -206,7 +150,7 @@ class WindowFitter:
     def _in_lockstep(
         self, fits: range, members: Flags, *, scored: bool
     ) -> tuple[Refits, Flags, Array | None]:
-        joint = self._joint[fits.start : fits.stop].any()
+        joint = self._routes.joint[fits.start : fits.stop].any()
         windows = self.windows if joint or scored else self._history.windows_for(fits)
         span, live = windows.span(fits), np.flatnonzero(members.any(axis=0))
         table, columns, everyone = self._table[span], self._with_targets(live), members.shape[1]

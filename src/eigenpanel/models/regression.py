@@ -115,10 +115,8 @@ class Regression:
         )
 
     def findings(self) -> list[str]:
-        fitted, complete = (
-            self.fitted,
-            "No variance is left out, so this is ordinary least squares.",
-        )
+        fitted = self.fitted
+        complete = "No variance is left out, so this is ordinary least squares."
         r2 = ", ".join(f"{value:.1%}" for value in self.r2_path[-1])
         sentences = (
             f"Regression of {listing(self.target_labels)} on {counted(self.count, 'component')} of "

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigenpanel.core.digest import Digest, merge_digests
-from eigenpanel.core.refits import Refits
+from eigenpanel.core.refitted import Refits
 from eigenpanel.core.validation import one_error_rule, path_errors
 from eigenpanel.errors import InputError
 from eigenpanel.models.chunks import Rule, chunk_of

@@ -6,7 +6,8 @@ import numpy as np
 
 from eigenpanel.core.arrays import Array
 from eigenpanel.core.decompose import Decomposition
-from eigenpanel.core.refits import Refits, Refitter
+from eigenpanel.core.refits import Refitter
+from eigenpanel.core.refitted import Refits
 from eigenpanel.core.validation import Fold, fold_errors, one_error_rule, path_errors
 from eigenpanel.errors import InputError
 from eigenpanel.models.fitted import Choice, Fitted

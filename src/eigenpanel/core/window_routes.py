@@ -1,0 +1,102 @@
+"""Which windows are solved together, and by which route."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+
+import numpy as np
+
+from eigenpanel.core.arrays import Flags, Positions
+from eigenpanel.core.eigen import is_few
+from eigenpanel.core.reduction import is_reducible
+from eigenpanel.core.window_gaps import Universe
+from eigenpanel.core.windows import Windows
+
+_JOINT_FILL_ABOVE = 50  # series, above which the default fill is the low-rank one
+_STACKED_ORDER = 100  # above this, few components come faster in lockstep
+_DENSE_ROWS = {False: 48, True: 96}  # by `scale`: shorter windows gain nothing from lockstep
+_MOST_STACKED = 2560
+_MOST_SCORED = 128
+_MOST_SLOW = 128  # windows to fill one by one in a batch, so that progress shows
+
+
+@dataclass(frozen=True, eq=False)
+class Routes:
+    """The fields are those of `WindowFitter`."""
+
+    windows: Windows
+    universe: Universe
+    count: int
+    spare: int
+    scale: bool
+    low_rank: bool
+    scored: bool
+
+    @cached_property
+    def joint(self) -> Flags:
+        """The windows whose gaps are filled in lockstep."""
+        return self.low_rank & self.universe.holed & self._few & (self._sizes > _JOINT_FILL_ABOVE)
+
+    def is_narrow(self, fits: range) -> bool:
+        """Whether each of these windows may have a p x p scatter."""
+        rows = self.windows.totals[0, fits.start : fits.stop].max()
+        return bool(self._width <= max(rows, _STACKED_ORDER))
+
+    def batches(self) -> list[tuple[range, bool]]:
+        """Runs of windows, and whether they go in lockstep."""
+        windows, p, size, found = self.windows, self._width, self._stack_size, []
+        together, fits = 128 if p < 256 else min(max(16, (1 << 18) // p), 64), range(len(windows))
+        while fits:
+            ahead, rows = slice(fits.start, fits.start + size), windows.totals[0, fits.start]
+            batch = next(windows.groups(fits[:together], len(windows.used)))
+            lockstep = bool(self._few[fits.start]) and (
+                bool(self.joint[ahead].any()) or self._lockstep_pays(batch)
+            )
+            if not lockstep and self.is_narrow(fits[:1]):
+                batch = fits[
+                    : _MOST_SLOW if self.universe.holed[ahead].sum() > _MOST_SLOW else size
+                ]
+                batch = next(windows.groups(batch, 512)) if self.scored else batch
+            elif not lockstep:
+                most = min(int((1 << 19) // max(rows**2, (self.count + 1) * p)) + 1, together)
+                batch = next(windows.groups(fits[:most], int(rows) + 1))
+            found.append((batch, lockstep))
+            fits = fits[len(batch) :]
+        return found
+
+    @property
+    def _width(self) -> int:
+        return int(self.universe.members.shape[1])
+
+    @cached_property
+    def _sizes(self) -> Positions:
+        return self.universe.members.sum(axis=1)
+
+    @cached_property
+    def _few(self) -> Flags:
+        """The windows that have many more members and rows than components."""
+        sizes = np.minimum(self._sizes, self.windows.totals[0]).astype(int)
+        return np.array([is_few(self.count, size) for size in range(sizes.max() + 1)])[sizes]
+
+    @property
+    def _stack_size(self) -> int:
+        p, windows = self._width, len(self.windows)
+        cells = 1 << 21 if is_reducible(self.count + self.spare, p) else 1 << 18
+        size = min(max(1, cells // p**2), _MOST_STACKED)
+        if windows > size or windows * p**3 > 1e7:  # an even number of equal batches
+            size = ceil(windows / (2 * ceil(windows / (2 * size))))
+        return min(size, _MOST_SCORED) if self.scored else size
+
+    def _lockstep_pays(self, fits: range) -> bool:
+        """Whether it beats a dense solver for each window. Costs are measured, as flops."""
+        k, p, b, span = self.count, self._width, len(fits), self.windows.span(fits)
+        n, m = float(self.windows.totals[0, fits.start]), span.stop - span.start
+        narrow = p <= min(max(_STACKED_ORDER, 20 * k), 2 * n)
+        if narrow or 12 * k > min(self._sizes[fits.start], n) or n <= _DENSE_ROWS[self.scale]:
+            return False
+        by_rows = not self.scale and m < 1.5 * p
+        product = 2 * m * m if by_rows else min(4 * m * p, 2 * p * p + 8 * (m - n) * p)
+        steps, order = k * k + 15, min(n, p)  # later components sit in the noise
+        # Few windows leave each product at the speed of memory, and share the calls' overhead.
+        step = product * (1 + 12 / b) + 12 * steps * (m if by_rows else p) + 2e6 / b
+        return bool(steps * step < order**2 * (1300 + order + p * (self.scale and p > n)))
