@@ -53,9 +53,8 @@ class Routes:
                 bool(self.joint[ahead].any()) or self._lockstep_pays(batch)
             )
             if not lockstep and self.is_narrow(fits[:1]):
-                batch = fits[
-                    : _MOST_SLOW if self.universe.holed[ahead].sum() > _MOST_SLOW else size
-                ]
+                slow = self.universe.holed[ahead].sum() > _MOST_SLOW
+                batch = fits[: _MOST_SLOW if slow else size]
                 batch = next(windows.groups(batch, 512)) if self.scored else batch
             elif not lockstep:
                 most = min(int((1 << 19) // max(rows**2, (self.count + 1) * p)) + 1, together)
