@@ -30,9 +30,11 @@ def open_delimited(path: Path, options: Options, separator: str | None = None) -
     if separator == " ":
         text = text_lines.text_of(text_lines.spaces_to_tabs(all_lines(text)))
         sample, separator = first_lines(text), "\t"
-    layout = find_layout(text_lines.filled_records(sample, separator))
+    layout = find_layout(text_lines.filled_records(sample, separator), options.digit_names)
     preamble = "".join(sample[: layout.last_line])
-    table = _Table(text, layout, separator, options.decimal == "," or separator == ";")
+    # Arrow would take 0005 for 5, and 1.234 for a fraction where it may be a thousand.
+    as_text = options.digit_names or options.decimal == "," or separator == ";"
+    table = _Table(text, layout, separator, as_text)
     if options.table is not None:
         table = table.section(options.table)
     head = table.layout.head
@@ -44,7 +46,7 @@ class _Table:
     text: Text
     layout: Layout
     separator: str
-    doubtful_points: bool  # whether 1.234 may be a thousand
+    as_text: bool  # whether even clean numbers are left as they are written
     above: int = 0  # the lines of the file that come before `text`
     alone: bool = False  # whether `text` is known to hold no other table
     notes: tuple[str, ...] = ()
@@ -65,7 +67,7 @@ class _Table:
         ]
         # Numbers all the way down prove that no header follows, unless the names are numbers too.
         provable = series and not mostly(is_figure, [head.names[j] for j in series])
-        if not self.doubtful_points and (self.alone or provable):
+        if not self.as_text and (self.alone or provable):
             with suppress(pa.ArrowInvalid):
                 return self._parse(text | dict.fromkeys(series, pa.float64()))
         if not self.alone:

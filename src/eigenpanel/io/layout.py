@@ -41,8 +41,8 @@ class Layout:
         return self.margin + len(self.head.names)
 
 
-def find_layout(rows: list[Record]) -> Layout:
-    """The first table in rows that are not blank."""
+def find_layout(rows: list[Record], digit_names: bool = False) -> Layout:
+    """The first table in rows that are not blank. `digit_names` is as in `Options`."""
     width = _first_width(rows)
     if width < 2:
         raise InputError("It has no table of two or more columns.")
@@ -56,7 +56,7 @@ def find_layout(rows: list[Record]) -> Layout:
     full = [cells for _, cells in inner if len(cells) == width]
     if not full:
         raise InputError("Its lines have no common number of cells.")
-    label, dated = _dated_rows(full)
+    label, dated = (0, []) if digit_names else _dated_rows(full)
     filled = [
         [row[j] for row in dated or full[1:] or full if row[j] not in MISSING] for j in range(width)
     ]
@@ -87,7 +87,8 @@ def find_layout(rows: list[Record]) -> Layout:
     below = below[: next(end, None)]
     dates = find_dates(header.names, below)
     first = header.lines[0]
-    if not start or (not header.levels and _is_data(header.names, dates)):
+    tickers_across = digit_names and width > 2 and all(map(str.isdigit, header.names))
+    if not start or (not (header.levels or tickers_across) and _is_data(header.names, dates)):
         raise InputError(
             f"Line {first} holds data, but no line above it names its {width} columns. "
             "Add or complete the header."

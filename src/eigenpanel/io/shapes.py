@@ -5,6 +5,8 @@ from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from eigenpanel.data.dates import looks_like_a_date
 from eigenpanel.errors import InputError, listing
@@ -29,7 +31,7 @@ def to_frame(reading: Reading) -> pd.DataFrame:
     head, asked = reading.source.head, reading.options
     _refuse_several_dates(head)
     everything, keys = range(len(head.names)), possible_keys(head)
-    across = {} if head.dates else dates_across(head.names)
+    across = {} if head.dates or asked.digit_names else dates_across(head.names)
     if 2 * len(across) > sum(not is_text(head.cells(j)) for j in everything if across):
         reading.load(everything)
         return transposed(reading, across)
@@ -77,8 +79,9 @@ def _wide(reading: Reading, labels: pd.Series | None) -> pd.DataFrame:
     head, columns = reading.source.head, reading.columns
     taken = {*head.dates, *head.index}
     if labels is None and (head.index or not head.names[0] or is_words(columns[0])):
-        labels = as_labels(columns[0]).rename(head.names[0] or None)
-        taken.add(0)
+        first = head.index[0] if head.index else 0
+        labels = as_labels(_trimmed(columns[first])).rename(head.names[first] or None)
+        taken.add(first)
     named = [j for j, name in enumerate(head.names) if name and j not in taken]
     if reading.options.columns is None:
         named = _without_ids(reading, named)
@@ -95,6 +98,10 @@ def _wide(reading: Reading, labels: pd.Series | None) -> pd.DataFrame:
         index, rows = reading.by_date(index, rows, reading.body.where)
     in_place = np.array_equal(rows, np.arange(len(values)))
     return pd.DataFrame(values if in_place else values[rows], index, names, copy=False)
+
+
+def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_trim_whitespace(column) if pa.types.is_string(column.type) else column
 
 
 def _nameless_text(reading: Reading, taken: set[int]) -> dict[str, int]:

@@ -18,14 +18,15 @@ class UnknownTableError(InputError):
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords of `read_table`."""
+    """The keywords of `read_table`, and what the caller knows about the rows."""
 
-    columns: Sequence[str] | None
-    field: str | None
-    table: str | int | None
-    day_first: bool | None
-    decimal: str | None
-    encoding: str
+    columns: Sequence[str] | None = None
+    field: str | None = None
+    table: str | int | None = None
+    day_first: bool | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8-sig"
+    digit_names: bool = False  # whether 0005 and 1925 may be names, and no number or year
 
 
 @dataclass(frozen=True, eq=False)
