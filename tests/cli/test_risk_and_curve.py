@@ -48,6 +48,14 @@ def test_risk_as_json(run, text):
     assert_allclose(found["backtests"][0]["returns"], ep.backtest_risk(RETURNS).returns)
 
 
+@pytest.mark.parametrize("code", ["0005", "5"])
+def test_weights_mix_codes_and_tickers(run, code):
+    PRICES.set_axis(["AAPL", "B", "0005", "7203", "6758"], axis=1).to_csv("prices.csv")
+    text = f"asset,weight\n7203,0.1\n6758,0.2\nAAPL,0.3\n{code},0.4\n"
+    found = json.loads(run("risk prices.csv --weights w.csv --json", text).stdout)
+    assert_allclose(found["portfolio"]["volatility"], MODEL.risk([0.3, 0, 0.4, 0.1, 0.2]))
+
+
 def test_risk_tables_and_page_keep_labels_as_text(run):
     line = "risk prices.csv --benchmark w.csv --hedge 7203 --backtest -o r.html"
     result = run(line, "asset,weight\n[red]c,1\n")

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from results import YIELDS, X
 
 import eigenpanel as ep
+from eigenpanel.cli.destinations import TABLES_BESIDE_SCORES
 from eigenpanel.cli.main import main
 from eigenpanel.core import memory
 
@@ -107,6 +108,34 @@ def test_no_output_replaces_or_joins_an_input(line, message):
     assert contents() == before
 
 
-def test_an_export_does_not_replace_the_scores():
-    done = run("regress returns.csv --target 金利 --scores scores.csv --export .")
-    assert "would replace scores.csv" in done.stderr and "fitted" in pd.read_csv("scores.csv")
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (
+            "regress returns.csv --target 金利 --scores scores.csv --export .",
+            "would replace scores.csv",
+        ),
+        (
+            "pca returns.csv --scores rules.parquet --export . --export-format parquet",
+            "would replace",
+        ),
+        (
+            "pca returns.csv -o a.html --scores s.csv --save ./s.csv",
+            "Error: --scores and --save need",
+        ),
+        ("count returns.csv -o a.html --export a.html", "-o and --export need different names"),
+    ],
+)
+def test_outputs_that_clash_are_refused_before_any_reading(line, message, monkeypatch):
+    monkeypatch.delattr("eigenpanel.cli.routes.Route.__init__")  # so that making one fails
+    before, done = contents(), run(line)
+    assert done.exit_code == 1 and message in done.stderr and contents() == before
+
+
+@pytest.mark.parametrize("line", ["pca returns.csv", "regress returns.csv --target 金利"])
+def test_every_table_that_could_replace_the_scores_is_known(line):
+    Path("out").mkdir()
+    assert run(f"{line} --export out --scores out/mine.csv").exit_code == 0
+    known = TABLES_BESIDE_SCORES[line.split()[0]].split()
+    assert {file.stem for file in Path("out").iterdir()} <= {"mine", *known}
+    assert not pd.read_csv("out/mine.csv").empty

@@ -38,14 +38,14 @@ class _Components(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 
 def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
-    """For options that only `cli.files` reads, so that no command has to pass them on."""
+    """For options that say where to write, so that no command has to pass them on."""
     ctx.meta[str(param.name)] = value
 
 
 def shows_rows() -> bool:
     """Whether a page or an export was asked for, to which the rows would add."""
     ctx = click.get_current_context()
-    return ctx.params["output"] is not None or ctx.meta["export"] is not None
+    return ctx.meta["output"] is not None or ctx.meta["export"] is not None
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -169,7 +169,13 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in pl
 output = together(
     as_json,
     click.option(
-        "-o", "--output", metavar="FILE.html", type=click.Path(), help="Also write a report page."
+        "-o",
+        "--output",
+        metavar="FILE.html",
+        type=click.Path(),
+        expose_value=False,
+        callback=_remember,
+        help="Also write a report page.",
     ),
     click.option(
         "--export",

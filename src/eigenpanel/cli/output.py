@@ -8,24 +8,18 @@ import click
 import pandas as pd
 
 from eigenpanel.cli.as_json import json_value
-from eigenpanel.cli.files import check_output as check_output
 from eigenpanel.cli.files import write_files
 from eigenpanel.cli.prose import say
-from eigenpanel.cli.terminal import print_tables as print_tables
+from eigenpanel.cli.terminal import print_tables
 from eigenpanel.data.notes import notes_of
 from eigenpanel.report.tables import tables_of
 
 
 def present(
-    result: Any,
-    X: pd.DataFrame,
-    y: pd.Series | None,
-    as_json: bool,
-    output: str | None,
-    **extra: object,
+    result: Any, X: pd.DataFrame, y: pd.Series | None, as_json: bool, **extra: object
 ) -> None:
     """Files are written first, so that a failure there prints no result."""
-    notify([*notes_of(X), *write_files(result, X, y, output)])
+    notify([*notes_of(X), *write_files(result, X, y)])
     print_result(result, as_json, notes=notes_of(X), **extra)
 
 

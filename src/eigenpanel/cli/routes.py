@@ -42,10 +42,11 @@ class Route(ExitStack):
         prefers_whole: bool = False,
     ) -> None:
         super().__init__()
-        self.paths, self._source, self._scheduler = table_files(source["files"]), source, scheduler
+        self._source, self._scheduler = source, scheduler
+        paths = table_files(source["files"])
         chosen = wanted_columns(source["columns"], source.get("target"))
-        count = len(chosen) if chosen and len(self.paths) == 1 else None
-        shapes = [estimated_shape(path, count) for path in self.paths]
+        count = len(chosen) if chosen and len(paths) == 1 else None
+        shapes = [estimated_shape(path, count) for path in paths]
         self._cells = sum(n * p for n, p in shapes)
         tall = self._cells >= _TALL * max((p for _, p in shapes), default=0) ** 2
         faster = self._cells >= _MANY_CELLS and tall and not prefers_whole

@@ -28,10 +28,11 @@ def apply(model: str, scores: str | None, as_json: bool, **source: Any) -> None:
 
     from eigenpanel.cli.applying import Application
     from eigenpanel.cli.as_json import json_value
-    from eigenpanel.cli.output import check_output, notify
+    from eigenpanel.cli.destinations import check_destinations
+    from eigenpanel.cli.output import notify
     from eigenpanel.io.scores import write_scores
 
-    check_output(None, source["files"])
+    check_destinations()
     if scores is not None and as_json:
         raise click.UsageError("Give --scores or --json, not both.")
     found = Application(model, source)

@@ -33,15 +33,16 @@ def count(
     screen: float | None,
     scheduler: str | None,
     as_json: bool,
-    output: str | None,
     **source: Any,
 ) -> None:
     """How many factors are real, by each of a dozen rules."""
+    from eigenpanel.cli.destinations import check_destinations
     from eigenpanel.cli.routes import Route
 
+    check_destinations()
     with Route(source, scheduler, prefers_whole=cv or permute) as route:
         from eigenpanel.cli.loading import Loaded
-        from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.output import present
         from eigenpanel.cli.passes import Passes
         from eigenpanel.models.count import Count, select_components
 
@@ -57,6 +58,5 @@ def count(
                 **data.settings(scale, missing, screen),
             )
 
-        check_output(output, route.paths)
         data, result = route.run(fit)
-    present(result, data.frame, None, as_json, output)
+    present(result, data.frame, None, as_json)

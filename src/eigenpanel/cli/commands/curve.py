@@ -41,19 +41,19 @@ def curve(
     half_life: float | None,
     transform: tuple[str, ...],
     as_json: bool,
-    output: str | None,
     **source: Any,
 ) -> None:
     """Level, slope and curvature of a file of yields."""
     from eigenpanel.cli.as_json import json_value
+    from eigenpanel.cli.destinations import check_destinations
     from eigenpanel.cli.loading import load, names_in
-    from eigenpanel.cli.output import check_output, present
+    from eigenpanel.cli.output import present
     from eigenpanel.cli.recipes import remember_recipe
     from eigenpanel.io.holdings import read_holdings
     from eigenpanel.models.curve import curve_pca
     from eigenpanel.models.reviews import CurveReview
 
-    check_output(output, source["files"])
+    check_destinations()
     if {kind.lower() for kind in transform} - {"none", "auto"}:
         raise InputError("curve takes levels and differences them itself. Leave --transform out.")
     yields = load(transform=["none"], **source).frame
@@ -74,4 +74,4 @@ def curve(
         trades,
         hedged,
     )
-    present(review, yields, None, as_json, output, **json_value(found))
+    present(review, yields, None, as_json, **json_value(found))

@@ -62,7 +62,6 @@ def forecast(
     missing: str,
     screen: float | None,
     as_json: bool,
-    output: str | None,
     **source: Any,
 ) -> None:
     """Forecast series from the factors of all, refitting at every row.
@@ -70,11 +69,12 @@ def forecast(
     Each forecast sees only the rows up to its origin, and is judged against the same regression
     without factors. Outcomes are never screened.
     """
+    from eigenpanel.cli.destinations import check_destinations
     from eigenpanel.cli.forecasting import load_targets, origin_of
-    from eigenpanel.cli.output import check_output, present
+    from eigenpanel.cli.output import present
     from eigenpanel.models.walk_forward import walk_forward
 
-    check_output(output, source["files"])
+    check_destinations()
     data, kinds = load_targets(targets, outcome, max(horizons), **source)
     X, names = data.frame, list(kinds)
     result = walk_forward(
@@ -90,4 +90,4 @@ def forecast(
         coverage=coverage,
         **data.settings(scale, missing, screen),
     )
-    present(result, X, None, as_json, output)
+    present(result, X, None, as_json)

@@ -35,15 +35,16 @@ def pca(
     scheduler: str | None,
     scores: str | None,
     as_json: bool,
-    output: str | None,
     **source: Any,
 ) -> None:
     """Principal components of the series in one or more files."""
+    from eigenpanel.cli.destinations import check_destinations
     from eigenpanel.cli.routes import Route
 
+    check_destinations()
     with Route(source, scheduler, prefers_whole=options.shows_rows()) as route:
         from eigenpanel.cli.loading import Loaded, usable_rows
-        from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.output import present
         from eigenpanel.cli.passes import Passes
         from eigenpanel.cli.recipes import remember_recipe
         from eigenpanel.io.scores import write_scores
@@ -56,10 +57,9 @@ def pca(
             )
             return model.fit(data.frame) if isinstance(data, Loaded) else model.fit_chunks(data)
 
-        check_output(output, route.paths)
         data, model = route.run(fit)
         remember_recipe(data.kinds)
         if scores is not None:
             frames = [data.frame] if isinstance(data, Loaded) else data.chunks("Scoring")
             write_scores(scores, (model.scores(X) for X in usable_rows(frames, missing)))
-    present(model, data.frame, None, as_json, output)
+    present(model, data.frame, None, as_json)

@@ -67,19 +67,20 @@ def regress(
     scheduler: str | None,
     scores: str | None,
     as_json: bool,
-    output: str | None,
     **source: Any,
 ) -> None:
     """Regress one series on the principal components of the others.
 
     With -k all this is ordinary least squares. --no-center fits no intercept.
     """
+    from eigenpanel.cli.destinations import check_destinations
     from eigenpanel.cli.routes import Route
 
+    check_destinations()
     from_sums = errors in ("none", "classical") or (errors == "auto" and n_components is None)
     source["by_default"] = "none"
     with Route(source, scheduler, prefers_whole=options.shows_rows() or not from_sums) as route:
-        from eigenpanel.cli.output import check_output, present
+        from eigenpanel.cli.output import present
         from eigenpanel.cli.recipes import remember_recipe
         from eigenpanel.cli.regressing import Regressed, regressed
         from eigenpanel.io.scores import write_scores
@@ -92,9 +93,8 @@ def regress(
             )
             return regressed(model, data, lag, errors)
 
-        check_output(output, route.paths)
         data, found = route.run(fit)
         remember_recipe(data.kinds, lag)
         if scores is not None:
             write_scores(scores, found.fitted_values())
-    present(found.result, found.X, found.y, as_json, output)
+    present(found.result, found.X, found.y, as_json)

@@ -44,24 +44,25 @@ def risk(
     shrinkage: float | None,
     periods_per_year: float | None,
     as_json: bool,
-    output: str | None,
     **source: Any,
 ) -> None:
     """A factor risk model, and the risk of a portfolio."""
     from sklearn.covariance import LedoitWolf
 
     from eigenpanel.cli.as_json import json_value
+    from eigenpanel.cli.destinations import check_destinations
     from eigenpanel.cli.loading import load, names_in
-    from eigenpanel.cli.output import check_output, present
+    from eigenpanel.cli.output import present
     from eigenpanel.cli.recipes import remember_recipe
-    from eigenpanel.io.holdings import read_holdings
+    from eigenpanel.io.holdings import read_holdings, spelled_as
     from eigenpanel.models.backtest import backtest_risk
     from eigenpanel.models.reviews import RiskReview
     from eigenpanel.models.risk import FactorRiskModel
 
-    check_output(output, source["files"])
-    held, index = (None if path is None else read_holdings(path) for path in (weights, benchmark))
+    check_destinations()
+    given = [None if path is None else read_holdings(path) for path in (weights, benchmark)]
     returns = (data := load(**source)).frame
+    held, index = (None if each is None else spelled_as(each, returns.columns) for each in given)
     remember_recipe(data.kinds)
     model = FactorRiskModel(
         n_components,
@@ -88,7 +89,6 @@ def risk(
         returns,
         None,
         as_json,
-        output,
         **json_value(model),
         min_variance_weights=json_value(least),
     )

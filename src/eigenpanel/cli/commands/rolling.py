@@ -47,19 +47,19 @@ def rolling(
     missing: str,
     screen: float | None,
     as_json: bool,
-    output: str | None,
     **source: Any,
 ) -> None:
     """Principal components, or a regression on them, through time.
 
     Each window is scaled, screened and filled from its own rows alone.
     """
+    from eigenpanel.cli.destinations import check_destinations
     from eigenpanel.cli.loading import load
-    from eigenpanel.cli.output import check_output, present
+    from eigenpanel.cli.output import present
     from eigenpanel.models.rolling import rolling_pca
     from eigenpanel.models.rolling_regression import rolling_pcr
 
-    check_output(output, source["files"])
+    check_destinations()
     data = load(**source)
     settings = data.settings(True if data.target and scale is None else scale, missing, screen)
     settings |= {"half_life": half_life, "min_periods": min_periods, "coverage": coverage}
@@ -68,7 +68,7 @@ def rolling(
     if data.target is None:
         k = min(3, data.frame.shape[1]) if n_components is None else k
         result = rolling_pca(data.frame, k, keep_loadings=not no_loadings, **settings)
-        present(result, data.frame, None, as_json, output)
+        present(result, data.frame, None, as_json)
     else:
         X, y = data.predictors_and_target()
-        present(rolling_pcr(X, y, k, **settings), X, y, as_json, output)
+        present(rolling_pcr(X, y, k, **settings), X, y, as_json)
