@@ -260,3 +260,37 @@ def test_codes_under_a_header_one_name_short(read, write):
     frame = read(again.set_axis(range(1, 32)).to_csv(index_label=False))
     assert_same(frame, names=False)
     assert list(frame.attrs["codes"].values()) == [5, 2, 7]
+
+
+@pytest.mark.parametrize("width", [2, 100])
+@pytest.mark.parametrize("year_first", [False, True])
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("key", "ids", "by"),
+    [
+        ("ticker", [f"T{i}" for i in range(20)], "year"),
+        ("permno", range(10001, 10021), "year"),
+        ("firm", range(10001, 10021), "year"),
+        ("firm", range(10001, 10021), "firm"),
+    ],
+)
+def test_a_panel_of_years_is_pivoted_whatever_its_width(
+    tmp_path, width, year_first, form, key, ids, by
+):
+    index = pd.MultiIndex.from_product([ids, range(2000, 2015)], names=[key, "year"])
+    values = np.arange(len(index) * width).reshape(-1, width) + 0.125
+    long = pd.DataFrame(values, index).add_prefix("x").sort_index(level=by)
+    long = (long.swaplevel() if year_first else long).reset_index()
+    getattr(long, f"to_{form}")(path := tmp_path / f"panel.{form}", index=False)
+    frame = ep.read_table(path)
+    assert frame.shape == (15, 20 * width) and list(frame.index.year) == list(range(2000, 2015))
+    assert list(frame[f"{ids[0]} x1"]) == list(values[:15, 1])
+
+
+def test_row_labels_lose_their_padding(read):
+    assert list(read("state,a,b\n Ohio ,1,2\nIowa  ,3,4\n").index) == ["Ohio", "Iowa"]
+
+
+def test_a_trailing_minus_is_not_blamed_on_the_decimal_mark(read):
+    with pytest.raises(ep.InputError, match=r"Line 3: '0.15-' .* minus sign in front"):
+        read("date,a\n2024-01-01,1.5\n2024-01-02,0.15-\n2024-01-03,2.5\n")

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from eigenpanel.errors import InputError
 from eigenpanel.io.header import Record
 from eigenpanel.io.limits import MAX_LINE_BYTES, check_line_length
-from eigenpanel.io.roles import is_figure
+from eigenpanel.io.roles import is_figure, may_hide_dates
 
 Text: TypeAlias = Path | pa.Buffer
 SAMPLE_LINES = 200
@@ -51,11 +51,18 @@ def first_lines(text: Text) -> list[str]:
     sample, plain, size = [], 0, 0
     for line in islice(lines_of(text), SAMPLE_LINES):
         sample.append(line)
-        is_plain = _PLAIN_ROW.fullmatch(line) and 3 * sum(map(line.count, ",;\t")) < len(line)
-        plain, size = (plain + 1, size + len(line)) if is_plain else (0, 0)
+        plain, size = (plain + 1, size + len(line)) if _is_plain(line) else (0, 0)
         if plain >= FEW_ROWS + 2 * (len(sample) - plain) and size >= _PLAIN_BYTES:
             break
     return sample
+
+
+def _is_plain(line: str) -> bool:
+    """Whether a label is followed by numbers that mostly fill their cells and cannot be dates."""
+    if not _PLAIN_ROW.fullmatch(line):
+        return False
+    cells = re.split("[,;\t]", line)
+    return 3 * (len(cells) - 1) < len(line) and not may_hide_dates(cells)
 
 
 def all_lines(text: Text) -> pa.Array:

@@ -83,7 +83,9 @@ def number_columns(
 
 
 def _stray(cell: str, name: str, mark: str) -> str:
-    if re.fullmatch(r"[-+\d.,]+", cell):
+    if re.fullmatch(r"[\d.,]+-", cell):
+        return f"{cell!r} in column {name!r} is not a number. Put its minus sign in front."
+    if re.fullmatch(r"[-+]?[\d.,]+", cell):
         return f"{cell!r} in column {name!r} is not a number with the decimal mark {mark!r}."
     return f"{cell!r} in column {name!r} is not a number. Correct it, or leave the cell empty."
 

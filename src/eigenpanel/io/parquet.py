@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from eigenpanel.errors import InputError, printable
 from eigenpanel.io.limits import MAX_UNPACKED_BYTES, TooLargeError
 from eigenpanel.io.lines import FEW_ROWS
-from eigenpanel.io.roles import find_dates
+from eigenpanel.io.roles import DATING_ROWS, find_dates, may_hide_dates
 from eigenpanel.io.source import Body, Head, Source
 
 
@@ -24,17 +24,22 @@ def source_of(read: Callable[[], tuple[list[tuple[str, pa.ChunkedArray]], pa.Tab
         levels, table = read()
         pairs = [*levels, *zip(table.column_names, table.columns, strict=True)]
         names, columns = [name.strip() for name, _ in pairs], [_plain(cells) for _, cells in pairs]
-        rows = max(FEW_ROWS, min(50, 1000 // (len(columns) or 1)))
-        heads = [["" if x is None else str(x) for x in c[:rows].to_pylist()] for c in columns]
+        sample = _first_rows(columns, max(FEW_ROWS, min(DATING_ROWS, 1000 // (len(columns) or 1))))
+        if any(map(may_hide_dates, sample)):
+            sample = _first_rows(columns, DATING_ROWS)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise InputError(f"It is not a readable Parquet file ({printable(error)}).") from None
     if not pairs:
         raise InputError("It is empty.")
-    sample = [list(row) for row in zip(*heads, strict=True)]
     head = Head(names, sample, find_dates(names, sample), index=tuple(range(len(levels))))
     return Source(head, lambda wanted: Body([columns[j] for j in wanted], _row))
+
+
+def _first_rows(columns: list[pa.ChunkedArray], count: int) -> list[list[str]]:
+    heads = [["" if x is None else str(x) for x in c[:count].to_pylist()] for c in columns]
+    return [list(row) for row in zip(*heads, strict=True)]
 
 
 def _row(position: int) -> str:

@@ -18,6 +18,8 @@ TICKER_NAME = re.compile(
 )
 ID_NAME = re.compile(rf"{TICKER_NAME.pattern}|(.*[\s_.])?(id|code)|permco")
 YEAR = re.compile(r"(1[6-9]|2[01])\d\d")
+DIGIT_PERIOD = re.compile(rf"{YEAR.pattern}(\d\d){{0,2}}")  # YYYY, YYYYMM or YYYYMMDD
+DATING_ROWS = 50  # in which the date column is looked for
 
 _FIGURE = re.compile(r"\W*\d[\d\W]*([eE][-+]?\d+|(?<=[.,]\d)[KMB]|(?<=[.,]\d\d)[KMB])?")
 _UNIX_TIME = re.compile(r"\d{10}|\d{13}")
@@ -59,7 +61,7 @@ def mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
 
 def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
     """The date column, or a date and a time of day, or a year, a month or quarter, and a day."""
-    rows_read = rows[:50] or [[""] * len(names)]
+    rows_read = rows[:DATING_ROWS] or [[""] * len(names)]
     columns = [[c.removesuffix(".0") for c in cells if c] for cells in zip(*rows_read, strict=True)]
 
     def find(name: str, cell: str) -> int | None:
@@ -85,8 +87,20 @@ def find_dates(names: list[str], rows: list[list[str]]) -> tuple[int, ...]:
     for j, cells in enumerate(columns):
         if _counts_time(names[j], cells, first=not j):
             return (j,)
-    period = find("day|month|year|period", rf"{YEAR.pattern}(\d\d){{0,2}}")
+    period = find("day|month|year|period", DIGIT_PERIOD.pattern)
     return (period,) if period is not None and _is_panel(names, rows, period) else ()
+
+
+def may_hide_dates(row: Sequence[str]) -> bool:
+    """Whether a row may be a panel's, dated by plain digits, which only many rows can show.
+
+    >>> may_hide_dates(["AAPL", "2024", "1.5"]), may_hide_dates(["2024-01-31", "2024", "1.5"])
+    (True, False)
+    """
+    if looks_like_a_date(row[0]):
+        return False
+    first, *rest = (cell.strip().removesuffix(".0") for cell in row)
+    return bool(YEAR.fullmatch(first)) or any(map(DIGIT_PERIOD.fullmatch, rest))
 
 
 def _counts_time(name: str, cells: list[str], *, first: bool) -> bool:
@@ -108,11 +122,13 @@ def _counts_time(name: str, cells: list[str], *, first: bool) -> bool:
 
 def _is_panel(names: list[str], rows: list[list[str]], period: int) -> bool:
     """Whether some column names series that each have one row for a period."""
+    repeats = 2 * len({row[period] for row in rows}) <= len(rows)
     for j, name in enumerate(names):
         cells, ticker = [row[j] for row in rows], TICKER_NAME.fullmatch(name)
         recurs = 2 * len(set(cells)) <= len(cells)
         distinct = len({(row[period], row[j]) for row in rows}) == len(rows)
-        if distinct and (ticker or is_text(cells)) and (recurs or period == 0):
+        numbered = repeats and recurs and all(map(str.isdigit, cells))
+        if distinct and (ticker or numbered or is_text(cells)) and (recurs or period == 0):
             return True
     return False
 
