@@ -51,7 +51,7 @@ def write_tables(
 def all_tables(subject: Subject) -> dict[str, pd.DataFrame]:
     """The last is `notes`, so that the numbers never travel without what was done to them."""
     tables = {name: t for name, t in subject.made_by(_EXPORTS).items() if t is not None}
-    command = list(filter(None, [subject.recipe]))
+    command = list(filter(None, [subject.invocation]))
     sentences = {"finding": subject.findings, "data": subject.steps, "command": command}
     rows = [(kind, text) for kind, texts in sentences.items() for text in texts]
     notes = pd.DataFrame(rows, columns=["kind", "text"]).set_index("kind")

@@ -47,7 +47,7 @@ def page_of(subject: Subject, about: str | None) -> str:
         findings=list(map(printable, subject.findings)),
         sections=[(section, _images(section)) for section in page.sections],
         steps=list(map(printable, subject.steps)),
-        recipe=subject.recipe,
+        invocation=subject.invocation,
         version=__version__,
     )
 

@@ -79,7 +79,7 @@ class Subject:
         return list(dict.fromkeys(steps))
 
     @property
-    def recipe(self) -> str | None:
+    def invocation(self) -> str | None:
         """The command that made the result, or else the estimator with its options."""
         if self.command is None and isinstance(self.result, BaseEstimator):
             return f"ep.{self.result!r}.fit(...)"
