@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenpanel.cli.loading import unusable
 from eigenpanel.cli.recipes import reading_as_in
 from eigenpanel.cli.routes import prepared_chunks
-from eigenpanel.data.carry import EMPTY
-from eigenpanel.data.notes import notes_of
+from eigenpanel.data.notes import EMPTY, empty_rows, notes_of
 from eigenpanel.data.recipe import Recipe
 from eigenpanel.data.tally import Tally
 from eigenpanel.errors import InputError, counted
@@ -43,7 +41,7 @@ class Application:
         tally, gaps, series = Tally(), 0, self.scoring.series
         for chunk in prepared_chunks(**self._source):
             self.notes = list(notes_of(chunk))
-            tally.add(EMPTY, chunk.index[empty := unusable(chunk, "auto")])
+            tally.add(EMPTY, chunk.index[empty := empty_rows(chunk.to_numpy())])
             if len(X := chunk[~empty]):
                 gaps += int(np.isnan(X.to_numpy()).sum())
                 yield self.scoring.table(X if series is None else X.set_axis(series, axis=1))

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from eigenpanel.cli.loading import Loaded, load
+from eigenpanel.cli.loading import Loaded, load, names_in
 from eigenpanel.data.notes import noted
 from eigenpanel.data.transforms import STEPS
 from eigenpanel.io.source import matching_names
@@ -26,9 +26,8 @@ def load_targets(
     targets: Sequence[str], outcome: str | None, horizon: int, *, columns: str | None, **source: Any
 ) -> tuple[Loaded, dict[str, str]]:
     """The panel, which includes the targets, and "point" or "sum" for each of those."""
-    if columns is not None:
-        columns = ",".join([columns, *('"{}"'.format(name.replace('"', '""')) for name in targets)])
-    data, kinds = load(columns=columns, **source), {}
+    wanted = None if columns is None else [*names_in(columns), *targets]
+    data, kinds = load(columns=wanted, **source), {}
     for name in matching_names(list(targets), list(data.frame.columns)):
         meaning = _SUMS.get(STEPS[data.kinds[name]])
         kinds[name] = outcome or ("sum" if meaning else "point")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from eigenpanel.core.arrays import Flags
 from eigenpanel.data.kinds import trending_columns
-from eigenpanel.data.notes import noted, without_rows
+from eigenpanel.data.notes import empty_rows, noted, without_rows
 from eigenpanel.data.panel import row_name
 from eigenpanel.data.transforms import codes_of, prepared
 from eigenpanel.errors import InputError, counted, listing
@@ -65,8 +65,8 @@ def split_target(
 
 def unusable(X: pd.DataFrame, missing: str) -> Flags:
     """The rows that a fit leaves out."""
-    gaps = np.isnan(X.to_numpy())
-    return gaps.any(axis=1) if missing == "drop" else gaps.all(axis=1)
+    values = X.to_numpy()
+    return np.isnan(values).any(axis=1) if missing == "drop" else empty_rows(values)
 
 
 def usable_rows(frames: Iterable[pd.DataFrame], missing: str) -> Iterator[pd.DataFrame]:

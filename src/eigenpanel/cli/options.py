@@ -73,6 +73,8 @@ def components(default: str, words: Collection[str]) -> Decorator:
     )
 
 
+# Those of `reading` that say how a file is written, which a saved model remembers.
+LAYOUT_OPTIONS = "field", "table", "day_first", "decimal", "encoding"
 reading = together(
     click.argument(
         "files",

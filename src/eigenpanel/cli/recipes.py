@@ -6,9 +6,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from eigenpanel.cli.options import LAYOUT_OPTIONS
 from eigenpanel.data.recipe import Recipe
-
-_READING = "field", "table", "day_first", "decimal", "encoding"
 
 
 def remember_recipe(kinds: Mapping[Hashable, Any], lag: int = 0) -> None:
@@ -23,4 +22,6 @@ def reading_as_in(recipe: Recipe) -> dict[str, Any]:
 def _reading_given() -> dict[str, Any]:
     ctx = click.get_current_context()
     typed = ParameterSource.COMMANDLINE
-    return {name: ctx.params[name] for name in _READING if ctx.get_parameter_source(name) is typed}
+    return {
+        name: ctx.params[name] for name in LAYOUT_OPTIONS if ctx.get_parameter_source(name) is typed
+    }

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from eigenpanel.cli import loading
+from eigenpanel.cli.options import LAYOUT_OPTIONS
 from eigenpanel.data.calendar import STRAY
-from eigenpanel.data.carry import EMPTY, REACH, Carry
+from eigenpanel.data.carry import REACH, Carry
 from eigenpanel.data.kinds import JUDGED_ROWS
-from eigenpanel.data.notes import notes_of
+from eigenpanel.data.notes import EMPTY, notes_of
 from eigenpanel.data.tally import Tally
 from eigenpanel.data.transforms import (
     check_transforms,
@@ -35,8 +36,8 @@ def open_table(
     **options: Any,
 ) -> ChunkedTable:
     """`options` are those of `loading.load`."""
-    reading = (options[name] for name in ("field", "table", "day_first", "decimal", "encoding"))
-    return ChunkedTable.open(files, Options(loading.wanted_columns(columns, target), *reading))
+    reading = {name: options[name] for name in LAYOUT_OPTIONS}
+    return ChunkedTable.open(files, Options(loading.wanted_columns(columns, target), **reading))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eigenpanel.core.arrays import Flags
 from eigenpanel.data.calendar import STRAY, after_long_gaps, trading_rows
+from eigenpanel.data.notes import EMPTY, empty_rows
 from eigenpanel.data.panel import row_name
 from eigenpanel.data.tally import Tally
 from eigenpanel.data.transforms import rows_lost, transformed
 from eigenpanel.errors import NotStreamableError
 
-EMPTY = "with no value"
 # A stray date is judged by three rows and a long gap by six, and a change takes up to two more.
 REACH = 16
 
@@ -46,18 +47,18 @@ class Carry:
                 )
             self._last = frame.index[-1]
         self._seen += len(frame)
-        frame = self.without(frame, _empty_rows(frame), EMPTY)
+        frame = self.without(frame, empty_rows(frame.to_numpy()), EMPTY)
         self.tally.add("read", frame.index)
         return frame
 
-    def without(self, frame: pd.DataFrame, unwanted: Any, reason: str) -> pd.DataFrame:
+    def without(self, frame: pd.DataFrame, unwanted: Flags, reason: str) -> pd.DataFrame:
         if not unwanted.any():
             return frame
         self.tally.add(reason, frame.index[unwanted])
         return frame[~unwanted]
 
     def trading(self, frame: pd.DataFrame, *, keep_strays: bool) -> pd.DataFrame:
-        frame = self.without(frame, _empty_rows(frame), EMPTY)
+        frame = self.without(frame, empty_rows(frame.to_numpy()), EMPTY)
         if isinstance(frame.index, pd.DatetimeIndex) and not keep_strays:
             holed = np.isnan(frame.to_numpy().min(initial=0))  # a full row is never a stray
             both = self.behind("trading", frame if holed else frame.iloc[-REACH:])
@@ -72,8 +73,3 @@ class Carry:
         both, n = self.behind("transform", levels), len(levels)
         self.tally.add("long gap", levels.index[after_long_gaps(both.index)[-n:]])
         return transformed(both, kinds).iloc[-n:] if len(both) > lost else levels[:0]
-
-
-def _empty_rows(frame: pd.DataFrame) -> Any:
-    gaps = np.isnan((values := frame.to_numpy())[:, 0])
-    return np.isnan(values).all(axis=1) if gaps.any() else gaps

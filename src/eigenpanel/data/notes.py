@@ -1,9 +1,13 @@
 """Sentences on what was skipped, dropped or transformed, which travel with a frame."""
 
+import numpy as np
 import pandas as pd
 
+from eigenpanel.core.arrays import Flags, Floats
 from eigenpanel.data.panel import row_name
 from eigenpanel.errors import counted
+
+EMPTY = "with no value"
 
 
 def notes_of(data: object) -> tuple[str, ...]:
@@ -38,6 +42,16 @@ def dropped_rows(labels: pd.Index, reason: str, count: int | None = None) -> str
     return f"Dropped {counted(count, 'row')} {reason} ({example})."
 
 
+def empty_rows(values: Floats) -> Flags:
+    """Which rows have no value. In most tables the first column settles it."""
+    empty = np.ones(len(values), bool)
+    for column in values.T:
+        empty &= np.isnan(column)
+        if not empty.any():
+            break
+    return empty
+
+
 def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """A row with no value is a holiday, not an observation."""
-    return without_rows(frame, frame.isna().all(axis=1), "with no value")
+    return without_rows(frame, frame.isna().all(axis=1), EMPTY)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from eigenpanel.core.arrays import Array
 from eigenpanel.data.notes import notes_of
 from eigenpanel.data.tally import Tally
 from eigenpanel.errors import NotStreamableError, listing, printable
@@ -12,7 +13,7 @@ from eigenpanel.io.cuts import Piece
 from eigenpanel.io.folders import STACKED, table_files
 from eigenpanel.io.join import merged_notes
 from eigenpanel.io.piecewise import PiecewiseFile, lowest_of
-from eigenpanel.io.sentinels import Floats, blank_sentinels
+from eigenpanel.io.sentinels import blank_sentinels
 from eigenpanel.io.source import Options, matching_names
 from eigenpanel.io.table import check_options, codes_sentence, files_named, read_sentence
 
@@ -83,7 +84,7 @@ def _require_alike(first: PiecewiseFile, other: PiecewiseFile, *, in_folder: boo
         )
 
 
-def _refuse_sentinels(file: PiecewiseFile, lowest: Floats) -> None:
+def _refuse_sentinels(file: PiecewiseFile, lowest: Array) -> None:
     """Only a row of nines that is its column's lowest value can be an undeclared sentinel."""
     if blank_sentinels(lowest[None], "", tuple):
         j = next(j for j in range(len(lowest)) if blank_sentinels(lowest[None, [j]], "", tuple))

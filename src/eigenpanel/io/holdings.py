@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from eigenpanel.core.arrays import Array
 from eigenpanel.data.dates import looks_like_a_date
 from eigenpanel.errors import InputError, listing
 from eigenpanel.io.reading import Reading
 from eigenpanel.io.roles import DATE_NAME, ID_NAME, is_figure, is_fraction, is_text, mostly
 from eigenpanel.io.rows import as_text
-from eigenpanel.io.sentinels import Floats
 from eigenpanel.io.source import Head, Options, Source
 from eigenpanel.io.table import read_part
 
@@ -63,7 +63,7 @@ class _HoldingsReading(Reading):
             source = replace(source, head=head)
         super().__init__(source, options, stem, joining)
 
-    def numbers(self, series: dict[str, int]) -> tuple[list[str], Floats]:
+    def numbers(self, series: dict[str, int]) -> tuple[list[str], Array]:
         names, values = super().numbers(series)
         cells = (as_text(self.columns[series[name]]) for name in names)
         percent = np.column_stack([text.str.contains("%").to_numpy(bool) for text in cells])

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from eigenpanel.data.notes import empty_rows
 from eigenpanel.data.panel import row_name
 from eigenpanel.errors import InputError
 from eigenpanel.io.limits import MAX_PIVOT_CELLS, TooLargeError
 from eigenpanel.io.roles import ID_NAME, TICKER_NAME, is_fraction, is_text, mostly
-from eigenpanel.io.rows import as_text, empty_rows
+from eigenpanel.io.rows import as_text
 from eigenpanel.io.source import Head, Where
 
 Codes = NDArray[np.intp]

@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from eigenpanel.core.arrays import Array, Positions
+from eigenpanel.data.notes import empty_rows
 from eigenpanel.data.order import is_dated
 from eigenpanel.errors import InputError, NotStreamableError, listing, printable
 from eigenpanel.io.cuts import ParquetCut, Piece, TextCut, cut_of
@@ -22,8 +24,7 @@ from eigenpanel.io.join import Part, on_plain_dates
 from eigenpanel.io.long import possible_keys
 from eigenpanel.io.reading import Reading
 from eigenpanel.io.roles import TICKER_NAME, dates_across
-from eigenpanel.io.rows import Positions, empty_rows, table_rows
-from eigenpanel.io.sentinels import Floats
+from eigenpanel.io.rows import table_rows
 from eigenpanel.io.source import Levels, Options, Source, Where
 from eigenpanel.io.table import read_part
 
@@ -63,11 +64,11 @@ class _PieceReading(Reading):
             self.settled.chosen[key] = super().choose(names, levels)
         return self.settled.chosen[key]
 
-    def every_column(self) -> Iterable[Floats]:
+    def every_column(self) -> Iterable[Array]:
         """No piece can show that a number is a sentinel, so only declared ones are blanked."""
         return ()
 
-    def rows(self, labels: pd.Series | None, values: Floats) -> Positions:
+    def rows(self, labels: pd.Series | None, values: Array) -> Positions:
         filled = ~empty_rows(values)
         dated, between = bool(self.source.head.dates), self.body.skipped > self.piece.titles
         if not self.piece.closing:
@@ -214,5 +215,5 @@ def _has_comma(part: Part) -> bool:
     return any(_COMMA in note for note in part.frame.attrs["notes"])
 
 
-def lowest_of(frame: pd.DataFrame) -> Floats:
+def lowest_of(frame: pd.DataFrame) -> Array:
     return np.fmin.reduce(frame.to_numpy(), axis=0, initial=0)

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from eigenpanel.core.arrays import Array, Positions
 from eigenpanel.data.dates import looks_like_a_date, parse_dates
+from eigenpanel.data.notes import empty_rows
 from eigenpanel.data.order import oldest_first
 from eigenpanel.data.panel import refuse_duplicates
 from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.fields import pick_field, split_names
 from eigenpanel.io.numbers import number_columns
 from eigenpanel.io.roles import YEAR, is_figure
-from eigenpanel.io.rows import Positions, empty_rows, table_rows
-from eigenpanel.io.sentinels import Floats, blank_sentinels
+from eigenpanel.io.rows import table_rows
+from eigenpanel.io.sentinels import blank_sentinels
 from eigenpanel.io.source import Body, Levels, Options, Source, Where, has_names, matching_names
 
 _FOOTER_LINES = 50
@@ -68,7 +70,7 @@ class Reading:
             return found
         return {name: found[name] for name in matching_names(asked.columns, list(found))}
 
-    def numbers(self, series: dict[str, int]) -> tuple[list[str], Floats]:
+    def numbers(self, series: dict[str, int]) -> tuple[list[str], Array]:
         """Those of the loaded columns that hold numbers, side by side."""
         columns = {name: self.columns[j] for name, j in series.items()}
         decimal = self.options.decimal or self.source.decimal
@@ -82,7 +84,7 @@ class Reading:
             raise InputError("It has no column of numbers.")
         return list(numbers), _as_matrix(list(numbers.values()))
 
-    def every_column(self) -> Iterable[Floats]:
+    def every_column(self) -> Iterable[Array]:
         """All the table's columns of numbers, chosen or not. Stray words in them do not matter."""
         source, loaded = self.source, self.columns
         series = [j for j in range(len(source.head.names)) if j not in source.head.dates]
@@ -92,7 +94,7 @@ class Reading:
         numbers, _ = number_columns({str(j): loaded[j] for j in series}, ",", decimal, None)
         return (column.to_numpy() for column in numbers.values())
 
-    def rows(self, labels: pd.Series | None, values: Floats) -> Positions:
+    def rows(self, labels: pd.Series | None, values: Array) -> Positions:
         """The positions of the table's rows. Sentinels in `values` become NaN."""
         empty = empty_rows(values)
         rows, remarks = table_rows(labels, ~empty, bool(self.source.head.dates))
@@ -130,7 +132,7 @@ def _is_value(cell: str) -> bool:
     return is_figure(cell) and not is_date
 
 
-def _as_matrix(columns: list[pa.ChunkedArray]) -> Floats:
+def _as_matrix(columns: list[pa.ChunkedArray]) -> Array:
     """The columns side by side, with no copy in between."""
     values = np.empty((len(columns[0]), len(columns)), order="F")
     for out, column in zip(values.T, columns, strict=True):

@@ -5,12 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 from pandas.api.types import is_string_dtype
 
+from eigenpanel.core.arrays import Flags, Positions
 from eigenpanel.data.dates import looks_like_a_date
-
-Positions = NDArray[np.intp]
 
 _TOTALS = re.compile(
     r"(?i)((grand )?totals?|sum|average|mean|median|m(in|ax)(imum)?|count|st(d|d?\.? ?dev)\.?):?"
@@ -55,19 +53,7 @@ def date_labels(parts: dict[str, pa.ChunkedArray]) -> pd.Series:
     return text.where(first.str.isdigit(), first).rename("date")
 
 
-def empty_rows(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which rows have no value. In most tables the first column settles it."""
-    empty = np.ones(len(values), bool)
-    for column in values.T:
-        empty &= np.isnan(column)
-        if not empty.any():
-            break
-    return empty
-
-
-def table_rows(
-    labels: pd.Series | None, has_value: NDArray[np.bool_], dated: bool
-) -> tuple[Positions, int]:
+def table_rows(labels: pd.Series | None, has_value: Flags, dated: bool) -> tuple[Positions, int]:
     """The positions of the rows, and how many other lines say something.
 
     A labelled line with no value is a row, such as a holiday. A blank line, a footer padded with

@@ -4,11 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from eigenpanel.core.arrays import Array
 from eigenpanel.errors import counted, listing
-
-Floats = NDArray[np.float64]
 
 _NINES = [-float(f"{'9' * n}.{'9' * k}") for n in range(2, 9) for k in range(5)]
 _DECLARATION = re.compile(r"(?i)missing|not available|no data")
@@ -16,7 +14,7 @@ _DECLARED = re.compile(r"(?<![\w.-])(?:-9|99)9+(?:\.9+)?(?!\.?[\d%])")
 
 
 def blank_sentinels(
-    values: Floats, preamble: str, every_column: Callable[[], Iterable[Floats]]
+    values: Array, preamble: str, every_column: Callable[[], Iterable[Array]]
 ) -> list[str]:
     """Set sentinels to NaN, in place, and return the notes.
 
@@ -49,14 +47,14 @@ def blank_sentinels(
     return notes
 
 
-def _lowest_nines(column: Floats) -> list[float]:
+def _lowest_nines(column: Array) -> list[float]:
     """The rows of nines that lie below every other value."""
     is_nines = np.isin(column, _NINES)
     floor = np.fmin.reduce(column[~is_nines], initial=0)
     return np.unique(column[is_nines & (column < floor)]).tolist()
 
 
-def _evident(column: Floats) -> Iterable[float]:
+def _evident(column: Array) -> Iterable[float]:
     """Those that the rest of their column cannot have produced."""
     nines = _lowest_nines(column)
     rest = column[np.isfinite(column) & ~np.isin(column, nines)]

@@ -11,14 +11,13 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from eigenpanel.data.notes import noted, without_rows
+from eigenpanel.data.notes import EMPTY, empty_rows, noted, without_rows
 from eigenpanel.data.panel import row_name
 from eigenpanel.errors import InputError, counted, listing, printable
 from eigenpanel.io.folders import stacked, table_files
 from eigenpanel.io.formats import open_source
 from eigenpanel.io.join import Part, join
 from eigenpanel.io.reading import Reading
-from eigenpanel.io.rows import empty_rows
 from eigenpanel.io.scratch import Scratch
 from eigenpanel.io.shapes import to_frame
 from eigenpanel.io.source import Options, Source, matching_names
@@ -148,4 +147,4 @@ def _finished(frame: pd.DataFrame, what: str) -> pd.DataFrame:
     if codes := {name: codes[name] for name in frame.columns if name in codes}:
         frame.attrs["codes"] = codes
         noted(frame, codes_sentence(len(codes)))
-    return without_rows(frame, pd.Series(empty), "with no value")
+    return without_rows(frame, pd.Series(empty), EMPTY)

@@ -5,12 +5,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenpanel.data.notes import empty_rows
 from eigenpanel.data.panel import refuse_duplicates
 from eigenpanel.errors import InputError, listing
 from eigenpanel.io.fields import flat_names
 from eigenpanel.io.reading import Reading
 from eigenpanel.io.roles import is_figure, mostly
-from eigenpanel.io.rows import as_text, empty_rows
+from eigenpanel.io.rows import as_text
 
 _FLAGGED = r"([\d:]) [bcdefnprsuz]{1,3}\s*$"  # break, estimated, provisional and so on
 
