@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import Row, relative_error, scaled_error, seconds, simulated_returns
+from harness import Row, nearby, relative_error, scaled_error, seconds, simulated_returns
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -44,6 +44,7 @@ def rolling_rows(seed: int) -> Iterator[Row]:
             errors = relative_error(found[chosen], right), relative_error(loop(), right)
             yield Row(work, peer, time, theirs * len(found) / _SAMPLED, target, *errors)
     yield _least_squares_row(seed)
+    yield _gaps_row(seed)
     yield from _ragged_rows(seed)
     yield from _forecast_rows(seed)
 
@@ -81,6 +82,21 @@ def _least_squares_row(seed: int) -> Row:
     error = scaled_error(ours().coef, theirs().params[251:, 1:])
     peer = "statsmodels RollingOLS, slopes only"
     return Row("Rolling least squares 5,040 x 10", peer, *seconds(ours, theirs), None, error)
+
+
+def _gaps_row(seed: int) -> Row:
+    """The loop is timed on some of the windows."""
+    X = simulated_returns(*nearby(seed, 5040, 10), seed)
+    X[np.random.default_rng(seed).random(X.shape) < 0.02] = np.nan
+    ours, stops = partial(ep.rolling_pca, X, 3), np.linspace(252, len(X), _SAMPLED).astype(int)
+
+    def loop() -> list[np.ndarray]:
+        return [ep.PCA(3).fit(X[stop - 252 : stop]).explained_variance_ for stop in stops]
+
+    error = relative_error(ours().explained_variance[stops - 252], np.array(loop()))
+    time, some = seconds(ours, loop)
+    work = f"Rolling {len(X):,} x {X.shape[1]}, 2% gaps"
+    return Row(work, "a loop of our PCA", time, some * (len(X) - 251) / _SAMPLED, None, error)
 
 
 def _real(name: str, transform: str):

@@ -128,6 +128,15 @@ def test_gaps_are_filled_and_stated():
     assert_allclose(found["scores"], right, atol=1e-13)
 
 
+def test_screened_cells_are_stated():
+    run("pca", "old.csv", "-k", 2, "--screen", 10, "--save", "model.zip")
+    (ticked := NEW.copy()).iloc[9, 2] *= 3
+    ticked.to_csv("new.csv")
+    notes = json.loads(run("apply", "model.zip", "new.csv", "--json").stdout)["notes"]
+    assert "Took 2 values beyond the saved screen as missing." in notes
+    assert "Filled 2 gaps from the other values of the row." in notes
+
+
 def test_a_streamed_file_gives_the_same_and_a_late_fault_prints_nothing(monkeypatch):
     run("pca", "old.csv", "-k", 2, "--save", "model.zip")
     whole = applied("old.csv")

@@ -155,3 +155,12 @@ def test_published_files_with_gaps(data, file):
     curve = ep.curve_pca(ep.read_table(data / "yields" / file))
     assert_allclose(curve.tenors, [1 / 12, 0.25, 0.5, 1, 2, 3, 5, 7, 10, 20, 30])
     assert curve.has_shape[:2].all()
+
+
+def test_a_tenor_with_one_change_is_refused():
+    levels = pd.DataFrame(
+        4 + np.sin(np.arange(150).reshape(50, 3) ** 2) / 20, columns=["2Y", "5Y", "10Y"]
+    )
+    levels.loc[:47, "5Y"] = np.nan
+    with pytest.raises(ep.InputError, match="only one change in '5Y'"):
+        ep.curve_pca(levels)

@@ -194,3 +194,11 @@ def test_the_components_of_a_regression_with_gaps_have_intervals():
     data = with_gaps(X, 0.05)
     pca = ep.PCR(2).fit(data, X["a"].to_numpy()).pca_
     assert_allclose(pca.bootstrap(data, draws=20).components, pca.components_)
+
+
+@pytest.mark.parametrize(("unit", "scale"), [(1, False), (100, False), (100, True)])
+def test_the_findings_name_a_series_that_outweighs_the_rest(unit, scale):
+    X = Draws(0).N((100, 6)) * [1, 1, unit, 1, 1, 1]
+    summary = " ".join(ep.PCA(2, scale=scale).fit(X).findings())
+    sentence = f"2 alone has {X[:, 2].var() / X.var(axis=0).sum():.1%} of the variance"
+    assert (sentence in summary) == (unit > 1 and not scale)

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracles import Draws, stock_watson, svd_pca
+from oracles import Draws, gaussian_em, stock_watson, svd_pca
 from threadpoolctl import threadpool_limits
 from window_oracles import (
     assert_same_components,
@@ -19,6 +19,7 @@ from window_oracles import (
 
 import eigenpanel as ep
 from eigenpanel.core import memory
+from eigenpanel.core.window_fits import WindowFitter
 from eigenpanel.models import timeline
 
 # Running sums, a product for each window, lockstep on tall and on wide windows, and single fits.
@@ -132,6 +133,39 @@ def test_many_series_with_gaps_equal_a_fresh_pca(p, window, scale, screen, tick)
         assert roll.n_series[i] == live.sum()
     filled = stock_watson(without_outliers(rows, screen) if screen else rows, 3, scale=scale)
     assert_allclose(roll.explained_variance[-1], svd_pca(filled, scale=scale)[0][:3], rtol=1e-8)
+
+
+@pytest.mark.parametrize("screen", [None, 2])
+@pytest.mark.parametrize(
+    "options", [{"window": 80}, {"window": None}, {"half_life": 40}, {"half_life": 6}]
+)
+def test_few_series_with_gaps_are_filled_together(options, screen, monkeypatch):
+    """A half-life of 6 leaves so few rows that the fill takes a prior."""
+    X, alone, fit_alone = ragged(market(260, 6), share=0.03), [], WindowFitter._from_rows
+    X[90:125, 4] = np.nan
+    monkeypatch.setattr(WindowFitter, "_from_rows", lambda *a: alone.append(1) or fit_alone(*a))
+    roll = ep.rolling_pca(X, 3, min_periods=80, coverage=0.7, screen=screen, **options)
+    assert len(alone) < len(roll.index) / 2
+    for i, stop in some(roll):
+        live = ~np.isnan(roll.components[i, 0])
+        rows = X[stop - (options.get("window") or stop) : stop, live]
+        fresh = ep.PCA(3, half_life=options.get("half_life"), screen=screen).fit(rows)
+        assert_allclose(roll.explained_variance[i], fresh.explained_variance_, rtol=1e-8)
+        assert_same_components(roll.components[i][:, live], fresh.components_)
+    if "window" in options and not screen:
+        n = len(rows := rows[~np.isnan(rows).all(axis=1)])
+        right = np.linalg.eigvalsh(gaussian_em(rows)[1])[::-1] * n / (n - 1)
+        assert_allclose(roll.explained_variance[-1], right[:3], rtol=1e-8)
+
+
+@pytest.mark.parametrize("p", [5, 30, 70])
+def test_a_row_that_only_outsiders_have_is_a_holiday(p):
+    X = market(130, p)
+    X[:95, 0] = X[105, 1:] = np.nan
+    roll = ep.rolling_pca(X, 2, window=100)
+    for i, stop in some(roll):
+        rows = pd.DataFrame(X[stop - 100 : stop, 1:]).dropna().to_numpy()
+        assert_allclose(roll.explained_variance[i], svd_pca(rows)[0][:2], rtol=1e-8)
 
 
 @pytest.mark.parametrize("options", [{"window": 100}, {"half_life": 30, "min_periods": 100}])

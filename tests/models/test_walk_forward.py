@@ -192,3 +192,22 @@ def test_a_target_that_starts_late_and_far_from_zero():
     for t in 1120, 1170, 1399:
         right = regression_at(t, X, y, 2, lags=1)[1]
         assert result.forecast[t - 1050] - 1e6 == pytest.approx(right, abs=1e-8)
+
+
+@pytest.mark.parametrize("row", [1, 50])
+def test_a_bad_outcome_leaves_no_trace_once_it_has_passed(row):
+    y = predictable(X := market(1700, 5))
+    y[row] = 1e15
+    result = ep.walk_forward(X, y, n_components=2, window=800, start=1500)
+    assert_allclose(result.forecast[-1], regression_at(1699, X, y, 2, window=800)[1], rtol=1e-10)
+
+
+@pytest.mark.parametrize(("rule", "count"), [("average", 1.5), (4, 2), ("aic", None)])
+def test_series_that_list_later_do_not_change_earlier_forecasts(rule, count):
+    y = predictable(X := market(150, 6))
+    X[:130, 2:] = np.nan
+    found = ep.walk_forward(X, y, n_components=rule, start=100)
+    right = ep.walk_forward(X[:, :2], y, n_components=2 if rule == 4 else rule, start=100)
+    assert_allclose(found.forecast, right.forecast, rtol=1e-10)
+    assert_array_equal(found.n_components, right.n_components)
+    assert count is None or (found.n_components == count).all()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from eigenpanel.cli.recipes import reading_as_in
 from eigenpanel.cli.routes import prepared_chunks
+from eigenpanel.core.gaps import screened
 from eigenpanel.data.notes import EMPTY, empty_rows, notes_of
 from eigenpanel.data.recipe import Recipe
 from eigenpanel.data.tally import Tally
@@ -38,14 +39,20 @@ class Application:
         return {"columns": names, "by_default": kinds, **reading_as_in(recipe)}
 
     def tables(self) -> Iterator[pd.DataFrame]:
-        tally, gaps, series = Tally(), 0, self.scoring.series
+        tally, gaps, wild, series = Tally(), 0, 0, self.scoring.series
         for chunk in prepared_chunks(**self._source):
             self.notes = list(notes_of(chunk))
             tally.add(EMPTY, chunk.index[empty := empty_rows(chunk.to_numpy())])
             if len(X := chunk[~empty]):
-                gaps += int(np.isnan(X.to_numpy()).sum())
                 yield self.scoring.table(X if series is None else X.set_axis(series, axis=1))
+                values, limits = X.to_numpy(), self.scoring.limits
+                lacking = int(
+                    np.isnan(values if limits is None else screened(values, limits)).sum()
+                )
+                gaps, wild = gaps + lacking, wild + lacking - int(np.isnan(values).sum())
         self.notes += tally.dropped(EMPTY)
+        if wild:
+            self.notes.append(f"Took {counted(wild, 'value')} beyond the saved screen as missing.")
         if gaps:
             self.notes.append(f"Filled {counted(gaps, 'gap')} from the other values of the row.")
         if self._lag:

@@ -30,10 +30,6 @@ class Question:
     outcomes: Array  # (n,)
     horizon: int
 
-    @property
-    def table(self) -> Array:
-        return np.vstack([self.lags, self.outcomes])
-
     @staticmethod
     def of(y: Array, horizon: int, lags: int, *, summed: bool) -> "Question":
         """The outcome is y[t + horizon], or y[t + 1] + ... + y[t + horizon].
@@ -85,16 +81,10 @@ class Forecaster:
     @cached_property
     def _known(self) -> History:
         """The rows of each window whose outcome is known at its end, of [X lags outcome]."""
-        windows, own = self.windows, self.question.table
+        windows, own = self.windows, np.vstack([self.question.lags, self.question.outcomes])
         used = windows.used & ~np.isnan(own).any(axis=0)
         known = Windows(windows.starts, windows.stops - self.question.horizon, used)
-        return History(known, side_by_side(self.X, own.T - self._level))
-
-    @cached_property
-    def _level(self) -> Array:
-        """The first lags and outcome, which serve as an origin until there are rows to give one."""
-        own = self.question.table
-        return np.nan_to_num(own[:, np.isnan(own).any(axis=0).argmin()])
+        return History(known, side_by_side(self.X, own.T))
 
     def _from_scores(self, factors: Array, fits: range, origins: Positions) -> _Moments:
         (b, k, m), span, lags = factors.shape, self.windows.span(fits), len(self.question.lags)
@@ -124,7 +114,7 @@ class Forecaster:
         offset, rounding = sums / np.maximum(size, 1)[:, None], 1e-13 * np.einsum("bii->bi", S)
         S -= sums[:, :, None] * offset[:, None]
         now = np.vecdot(U, shifted(np.asarray(table[origins]), shared.origin)[:, None]) - offset
-        mean = offset + U[:, :, 1 + p :] @ (shared.origin[p:] + self._level)
+        mean = offset + U[:, :, 1 + p :] @ shared.origin[p:]
         return _Moments(size, mean, S, now, rounding)
 
 
@@ -148,9 +138,18 @@ def _nested_fits(moments: _Moments) -> Array:
     return np.stack([np.transpose(x) for x in (forecasts, errors, [size] * len(errors))])
 
 
-def count_by_criterion(paths: Array, criterion: str) -> Array:
-    """The count that minimises n log(residual squares) + count times 2 (AIC) or log n (BIC)."""
-    forecasts, errors, size = paths
-    penalty = 2 if criterion == "aic" else np.log(np.maximum(size, 1))
-    loss = size * np.log(np.maximum(errors, 1e-300)) + penalty * np.arange(errors.shape[1])
-    return np.where(np.isnan(forecasts), np.inf, loss).argmin(axis=1)
+def chosen_forecasts(paths: Array, most: Positions, rule: str | None) -> tuple[Array, Array]:
+    """Each origin's forecast and count: `most` factors, their "average", or by "aic" or "bic".
+
+    Those minimise n log(residual squares) + count times 2 or log n.
+    """
+    (forecasts, errors, size), counts = paths, np.arange(paths.shape[2])
+    allowed, used = counts <= most[:, None], most
+    if rule == "average":
+        allowed[:, 0] = most == 0
+        return forecasts.mean(axis=1, where=allowed), (most + (most > 0)) / 2
+    if rule in ("aic", "bic"):
+        penalty = 2 if rule == "aic" else np.log(np.maximum(size, 1))
+        loss = size * np.log(np.maximum(errors, 1e-300)) + penalty * counts
+        used = np.where(np.isnan(forecasts) | ~allowed, np.inf, loss).argmin(axis=1)
+    return forecasts[np.arange(len(used)), used], np.asarray(used)

@@ -35,8 +35,8 @@ class History:
         weights = windows.decay(np.arange(spacing + 1)[::-1])  # the first is for the rows before
         for stop in range(spacing, windows.stops[-1], spacing):
             rows = np.asarray(self.table[stop - spacing : stop], np.float64)
-            origin = replace(windows, past=found[-1] if found else None).origin_near(rows, stop)
-            A = shifted(rows, origin)
+            so_far = replace(windows, past=found[-1] if found else None)
+            A = shifted(rows, origin := so_far.origin_near(rows, stop - spacing, slice(0, spacing)))
             A *= np.sqrt(weights[1:] * windows.used[stop - spacing : stop])[:, None]
             products = A.T @ A
             if found:

@@ -24,7 +24,7 @@ def holdout_errors(data: Observed, cap: int, *, scale: bool, seed: int) -> Array
         error = 0.0
         for fold, start in enumerate(starts):
             rest = Observed(np.where(fold_of == fold, np.nan, X), data.weights, data.center)
-            fill = fill_low_rank(rest, len(errors), scale=scale, start=start, tolerance=1e-3)
+            fill = fill_low_rank(rest, len(errors), scale=scale, start=start, rough=1e-3)
             starts[fold] = fill.values
             error += float(data.w @ np.nansum(((fill.values - X) / unit) ** 2, axis=1))
         errors.append(error)

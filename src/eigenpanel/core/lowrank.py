@@ -20,6 +20,7 @@ from eigenpanel.core.spectrum import Spectrum
 from eigenpanel.core.threads import own_threads
 
 _MAX_STEPS = 500
+_TOLERANCE = 1e-8  # of a step, in standard deviations
 _SHRUNK_TOLERANCE = 1e-6
 _SLOW = 3e-4  # factors inside the noise turn for ever, with next to no effect on the fill
 _TINY = 1e-14
@@ -73,7 +74,7 @@ def fill_low_rank(
     *,
     scale: bool,
     start: Array | None = None,
-    tolerance: float = 1e-8,  # of a step, in standard deviations
+    rough: float = 0,  # a larger tolerance
 ) -> Fill:
     """Fit `rank` factors to the observed cells. `start` is X with a first guess in its gaps.
 
@@ -84,7 +85,7 @@ def fill_low_rank(
     if (first := _first_point(data, rank, scale, start)) is None:
         means = LowRank(data.units, np.zeros(p), np.empty((p, 0)), np.ones(p), 1.0)
         return Fill(data.mean_filled, means, 0, True, 0)
-    for shrunk, enough in (False, tolerance), (True, max(tolerance, _SHRUNK_TOLERANCE)):
+    for shrunk, enough in (False, max(rough, _TOLERANCE)), (True, max(rough, _SHRUNK_TOLERANCE)):
         iteration = _Iteration(data, scale, shrunk)
         with own_threads(), suppress(_RunawayError):
             x, steps, converged = fixed_point(iteration.step, first, enough, _MAX_STEPS, _SLOW)
@@ -93,7 +94,7 @@ def fill_low_rank(
     model = iteration.model(x)
     k = model.loadings.shape[1]
     if k > 1 and model.is_exact and steps > 40:  # a spare factor may put anything in the gaps
-        fewer = fill_low_rank(data, k - 1, scale=scale, tolerance=tolerance)
+        fewer = fill_low_rank(data, k - 1, scale=scale, rough=rough)
         if isinstance(fewer.filler, LowRank) and fewer.filler.is_exact:
             return fewer
     values = data.units.restored(data.X, model.fitted(data.cells[0], data.holes))
@@ -160,8 +161,8 @@ def _first_point(data: Observed, rank: int, scale: bool, start: Array | None) ->
     units, live = data.units, data.units.varies
     if not (rank and live.any()):
         return None
-    rough = data.mean_filled if start is None else np.where(live, start, units.mean)
-    found = decompose(rough, data.weights, rank, center=data.center, scale=scale)
+    table = data.mean_filled if start is None else np.where(live, start, units.mean)
+    found = decompose(table, data.weights, rank, center=data.center, scale=scale)
     model = low_rank_of(found.scaling, found.spectrum, data.weights.total, scale=scale)
     deviation = model.units.deviation[live] / units.deviation[live]
     L = np.zeros((len(deviation), model.loadings.shape[1]))

@@ -28,14 +28,14 @@ def rank_by(count: Callable[[Array], int], data: Observed, *, scale: bool) -> tu
     The rank climbs from zero. Mean-filled gaps look like factors of their own, and a fill at too
     high a rank would carry its spare factors into the gaps, where they confirm themselves.
     """
-    low, rough, stride = 0, data.mean_filled, True
-    if not (found := count(rough)):
-        return 0, rough
+    low, guess, stride = 0, data.mean_filled, True
+    if not (found := count(guess)):
+        return 0, guess
     while True:
         rank = min(found, low + 1 + stride * (low // 4))
-        filled = fill_low_rank(data, rank, scale=scale, start=rough, tolerance=_ROUGH).values
+        filled = fill_low_rank(data, rank, scale=scale, start=guess, rough=_ROUGH).values
         if (again := count(filled)) > rank:
-            low, rough, found = rank, filled, again
+            low, guess, found = rank, filled, again
         elif rank > low + 1:  # the stride may have passed the first, so go back for single steps
             stride = False
         else:

@@ -43,7 +43,7 @@ def track(X: Array, windows: Windows, batches: Iterable[Batch], k: int, *, keep:
         squares, total = fits.squares, fits.total[:, None]
         exists = (np.arange(k) < np.minimum(sizes, rows[own].round())[:, None]) & (total > 0)
         blank = np.where(exists, 1, np.nan)
-        variances[own] = blank * squares[:, :k] / windows.divisors[own, None]
+        variances[own] = blank * squares[:, :k] / np.where(exists, fits.divisor[:, None], 1)
         shares[own] = blank * squares[:, :k] / np.maximum(total, 1e-300)
         tied = squares[:, 1:] > (1 - errors[own, None]) * squares[:, :-1]
         close[own, : tied.shape[1]] = tied

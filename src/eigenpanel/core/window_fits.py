@@ -16,11 +16,13 @@ from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.history import History
 from eigenpanel.core.refits import Refitter
 from eigenpanel.core.refitted import Refits
+from eigenpanel.core.shared import Patches
 from eigenpanel.core.threads import blocks, in_parts, own_threads
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.core.window_fill import filled_together
 from eigenpanel.core.window_gaps import Universe
-from eigenpanel.core.window_routes import Routes
+from eigenpanel.core.window_gaussian import GaussianFiller, with_fills
+from eigenpanel.core.window_routes import FillMethod, Routes
 from eigenpanel.core.windows import Windows
 
 T = TypeVar("T")
@@ -48,7 +50,7 @@ class WindowFitter:
     count: int
     scale: bool
     fresh: FreshFit
-    low_rank: bool  # whether many series get the low-rank fill
+    fill_method: FillMethod
     spare: int = 0  # as in `Refitter`
     # Windows come with their scores if they are shorter than this, or if any was fitted from its
     # rows. Zero means never.
@@ -84,8 +86,12 @@ class WindowFitter:
         return History(self.windows, self._table)
 
     @cached_property
+    def _gaussian_filler(self) -> GaussianFiller:
+        return GaussianFiller(self._table, self.windows, self.universe)
+
+    @cached_property
     def _routes(self) -> Routes:
-        options = self.count, self.spare, self.scale, self.low_rank, bool(self.scored_below)
+        options = self.count, self.spare, self.scale, self.fill_method, bool(self.scored_below)
         return Routes(self.windows, self.universe, *options)
 
     def _refitter(self, X: Array) -> Refitter:
@@ -115,12 +121,18 @@ class WindowFitter:
         """The fits, those to do again from their rows, and the scores."""
         own, windows = slice(fits.start, fits.stop), self.windows
         members, unfilled = self.universe.members[own], self.universe.holed[own]
-        span, scores = windows.span(fits), None
+        span, scores, fills = windows.span(fits), None, list[Patches]()
         if lockstep:
             found, doubtful, scores = self._in_lockstep(fits, members, scored=scored)
             unfilled = unfilled & ~self._routes.joint[own]
         elif self._routes.is_narrow(fits):
             stack = self._history.windows_for(fits).stack(self._table, fits)
+            unfilled, filler = unfilled.copy(), self._gaussian_filler
+            for run in self._routes.gaussian_runs(fits):
+                part = slice(run.start - fits.start, run.stop - fits.start)
+                good, cells = filler.fill(run, stack, part, with_cells=scored)
+                unfilled[part] = ~good
+                fills += cells
             found, doubtful = self._refitter(self.X).solve_stack(stack, fits, members)
         elif unfilled.all() or not 0 < self.count + self.spare <= span.stop - span.start:
             found, doubtful = self._blank(fits), np.ones(len(fits), bool)
@@ -128,8 +140,10 @@ class WindowFitter:
             shared = windows.shared(self._table[span], fits, None)[0]
             found, doubtful = self._refitter(self.X).solve_shared(shared, fits, members, dense=True)
         if scored and scores is None:
-            scores = found.scores(windows.shared(self._table[span], fits, None)[0], self.count)
-        return found, doubtful | unfilled, scores
+            shared = windows.shared(self._table[span], fits, None)[0]
+            scores = found.scores(with_fills(shared, fills, span.start), self.count)
+        void = self.universe.with_void_rows(self.X, windows, fits)
+        return found, doubtful | unfilled | void, scores
 
     def _completed(self, found: Refits, redo: Flags, scores: Array | None) -> Batch:
         fits = found.fits
@@ -188,6 +202,9 @@ class WindowFitter:
         X, Y = self.X[rows].take(live, axis=1), None if self.Y is None else self.Y[rows]
         _, row, column = self.universe.outliers_of(range(fit, fit + 1))
         X[rows.searchsorted(row), live.searchsorted(column)] = np.nan
+        if 1 < len(kept := np.flatnonzero(~np.isnan(X).all(axis=1))) < len(rows):  # as `PCA` does
+            rows, weights = rows[kept], weights.of_rows(kept)
+            X, Y = X[kept], None if Y is None else Y[kept]
         count = min(self.count + self.spare, *X.shape)
         if not self.universe.holed[fit]:
             one = decompose(X, weights, count, scale=self.scale, targets=Y)

@@ -44,6 +44,33 @@ class Universe:
     def outliers_of(self, fits: range) -> Positions:
         return self.outliers[:, slice(*self.outliers[0].searchsorted([fits.start, fits.stop]))]
 
+    def with_void_rows(self, X: Array, windows: Windows, fits: range) -> Flags:
+        """The windows that hold a row whose only values are screened, or those of non-members."""
+        own, span = slice(fits.start, fits.stop), windows.span(fits)
+        if not self.holed[own].any():
+            return self.holed[own]
+        seen, (fit, row, column) = ~np.isnan(X[span]), self.outliers_of(fits)
+        sure = seen & self.members[own].all(axis=0)
+        sure[row - span.start, column] = False
+        rows = span.start + np.flatnonzero(~sure.any(axis=1) & windows.used[span])
+        counts = self.members[own].astype(np.float32) @ seen[rows - span.start].T
+        among = np.isin(row, rows)
+        np.subtract.at(counts, (fit[among] - fits.start, rows.searchsorted(row[among])), 1)
+        return self.holed[own] & (windows.holds(fits, rows) & (counts == 0)).any(axis=1)
+
+    def differences(self, windows: Windows, fits: range) -> Flags:
+        """Which windows differ from the next in their members, or in screening a shared cell."""
+        members, (fit, row, column) = self.members[fits.start : fits.stop], self.outliers_of(fits)
+        keys = (row * members.shape[1] + column) * (len(fits) + 1) + (fit - fits.start)
+        found = np.zeros(len(fits) + 1, bool)  # at i, between the windows i - 1 and i
+        for step in -1, 1:
+            other = (fit + step).clip(fits.start, fits[-1])
+            held = (windows.starts[other] <= row) & (row < windows.stops[other])
+            found[
+                np.maximum(fit, other)[held & ~np.isin(keys + other - fit, keys)] - fits.start
+            ] = True
+        return found[1:-1] | (members[1:] != members[:-1]).any(axis=1)
+
 
 def _outliers(X: Array, windows: Windows, fits: range, ranges: float) -> Positions:
     """Each window is judged by its own quartiles."""

@@ -1,7 +1,9 @@
 """Which windows are solved together, and by which route."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -12,12 +14,14 @@ from eigenpanel.core.reduction import is_reducible
 from eigenpanel.core.window_gaps import Universe
 from eigenpanel.core.windows import Windows
 
-_JOINT_FILL_ABOVE = 50  # series, above which the default fill is the low-rank one
+FillMethod = Callable[[int, int], str]  # for so many rows and series
+
+_JOINT_FILL_ABOVE = 50  # series, above which low-rank fills go together, and Gaussian ones do not
 _STACKED_ORDER = 100  # above this, few components come faster in lockstep
 _DENSE_ROWS = {False: 48, True: 96}  # by `scale`: shorter windows gain nothing from lockstep
 _MOST_STACKED = 2560
 _MOST_SCORED = 128
-_MOST_SLOW = 128  # windows to fill one by one in a batch, so that progress shows
+_MOST_SLOW = 128  # windows with gaps in a batch, so that progress shows
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +33,34 @@ class Routes:
     count: int
     spare: int
     scale: bool
-    low_rank: bool
+    fill_method: FillMethod
     scored: bool
 
     @cached_property
     def joint(self) -> Flags:
-        """The windows whose gaps are filled in lockstep."""
-        return self.low_rank & self.universe.holed & self._few & (self._sizes > _JOINT_FILL_ABOVE)
+        """The windows whose low-rank fills are found in lockstep."""
+        return self._filled_by("lowrank") & self._few & (self._sizes > _JOINT_FILL_ABOVE)
+
+    def gaussian_runs(self, fits: range) -> Iterator[range]:
+        """Runs of these windows that agree on their members and gaps, and share a Gaussian fill."""
+        own = slice(fits.start, fits.stop)
+        if not (wanted := self._gaussian[own]).any():
+            return
+        breaks = self.universe.differences(self.windows, fits) | (wanted[1:] != wanted[:-1])
+        borders = [0, *(1 + np.flatnonzero(breaks)), len(fits)]
+        for start, stop in pairwise(borders):
+            for group in self.windows.groups(fits[start:stop], _MOST_SLOW) if wanted[start] else ():
+                yield from [group] * (len(group) > 2)
+
+    @cached_property
+    def _gaussian(self) -> Flags:
+        return self._filled_by("gaussian") & (self._sizes <= _JOINT_FILL_ABOVE)
+
+    def _filled_by(self, method: str) -> Flags:
+        found = self.universe.holed.copy()
+        shapes = zip(self.windows.totals[0, found], self._sizes[found], strict=True)
+        found[self.universe.holed] = [self.fill_method(int(n), int(p)) == method for n, p in shapes]
+        return found
 
     def is_narrow(self, fits: range) -> bool:
         """Whether each of these windows may have a p x p scatter."""

@@ -114,7 +114,7 @@ class Windows:
         rows, stops = np.arange(span.start, span.stop), self.stops[fits.start : fits.stop]
         kept, common = np.ones(len(rows), bool), None
         inner = slice(self.starts[fits[-1]] - span.start, stop - span.start)
-        A = shifted(table, origin := self.origin_near(table[inner], stop))
+        A = shifted(table, origin := self.origin_near(table, span.start, inner))
         fewest = table.shape[1] * (self.past is None)
         if apart is not None and inner.stop - inner.start - apart[inner].sum() >= fewest:
             kept[inner] = apart[inner]
@@ -125,11 +125,14 @@ class Windows:
         weights = self.holds(fits, rows) * self.decay(np.maximum(stops[:, None] - 1 - rows, 0))
         return SharedRows(A, weights, origin, self.divisors[fits.start : fits.stop], common), kept
 
-    def origin_near(self, rows: Array, stop: int | np.intp) -> Array:
-        """From the last few that are used of these rows, which end at `stop`."""
-        if len(used := np.flatnonzero(self.used[stop - len(rows) : stop])):
-            return typical_row(rows[used[-ORIGIN_ROWS:]])
-        return typical_row(rows) if self.past is None else self.past.origin
+    def origin_near(self, rows: Array, start: int, inner: slice) -> Array:
+        """For rows from `start` on: from the last few used ones of `inner`, or else any used."""
+        used = np.flatnonzero(self.used[start : start + len(rows)])
+        if len(within := used[slice(*used.searchsorted([inner.start, inner.stop]))]):
+            return typical_row(rows[within[-ORIGIN_ROWS:]])
+        if self.past is not None and self.past.products[0, 0]:
+            return self.past.origin
+        return typical_row(rows[used] if len(used) else rows)
 
     def _with_past(self, products: Array, origin: Array, stop: np.intp) -> Array:
         if self.past is not None:
@@ -160,7 +163,7 @@ class Windows:
         span, own = self.span(fits), slice(fits.start, fits.stop)
         starts, stops = self.starts[own] - span.start, self.stops[own] - span.start
         table, first, last = table[span], starts[-1], stops[0]
-        A = shifted(table, origin := self.origin_near(table[first:last], span.start + last))
+        A = shifted(table, origin := self.origin_near(table, span.start, slice(first, last)))
         if self.half_life is not None or not self.used[span].all():
             A *= np.sqrt(self.decay(last - 1 - np.arange(len(A))) * self.used[span])[:, None]
         left, right, places = _triangle(len(out))

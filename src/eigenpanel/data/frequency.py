@@ -14,6 +14,8 @@ def rows_per_year(index: pd.Index | None) -> float | None:
 
     >>> [rows_per_year(pd.date_range("2020", periods=30, freq=f)) for f in ("B", "D", "W", "ME")]
     [252.0, 365.0, 52.0, 12.0]
+    >>> [rows_per_year(pd.date_range("2020", periods=30, freq=f)) for f in ("2W", "SME")]
+    [26.0, 24.0]
     """
     if not is_dated(index) or (dates := dates_of(index)) is None or len(dates) < 2:
         return None
@@ -23,9 +25,8 @@ def rows_per_year(index: pd.Index | None) -> float | None:
         days = 365.0 if times.day_of_week.nunique() == 7 else TRADING_DAYS
         return days * float(times.normalize().value_counts().median())
     count = 365.25 / step
-    return float(
-        next((usual for usual in (52, 26, 12, 4, 2, 1) if np.isclose(count, usual, 0.1)), count)
-    )
+    usual = min((52, 26, 24, 12, 4, 2, 1), key=lambda usual: abs(count / usual - 1))
+    return float(usual if np.isclose(count, usual, 0.1) else count)
 
 
 def frequency_sentence(periods: float, index: pd.Index | None) -> str:

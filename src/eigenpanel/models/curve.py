@@ -1,6 +1,7 @@
 """Level, slope and curvature of a yield curve, and the trades and risks that follow from them."""
 
 import re
+import warnings
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
@@ -16,7 +17,7 @@ from eigenpanel.data.notes import notes_of
 from eigenpanel.data.panel import row_name
 from eigenpanel.data.tenors import tenor_of
 from eigenpanel.data.transforms import prepare
-from eigenpanel.errors import InputError, counted, listing
+from eigenpanel.errors import DataWarning, InputError, counted, listing
 from eigenpanel.models.curve_risk import CurveRisk
 from eigenpanel.models.fitted import fitted_state
 from eigenpanel.models.options import whole_number
@@ -230,10 +231,15 @@ def curve_pca(
         if n_components is None
         else whole_number("n_components", n_components, 1)
     )
-    kept, whole = (
-        fitted_state(PCA(count, missing="gaussian", half_life=half_life).fit(changes))
-        for count in (k, None)
-    )
+    if len(changes) > 1 and len(short := changes.columns[changes.count() == 1]):
+        raise InputError(
+            f"There is only one change in {listing(short)}, which says nothing of its risk. "
+            "Drop such tenors (--exclude on the command line), or widen the dates."
+        )
+    pca = PCA(k, missing="gaussian", half_life=half_life)
+    kept = fitted_state(pca.fit(changes))
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # given just now
+        whole = fitted_state(pca.set_params(n_components=None).fit(changes))
     vectors = kept.spectrum.vectors.copy()
     flips, has_shape = shapes_of(vectors[:3])
     vectors[:3] *= flips[:, None]

@@ -26,5 +26,6 @@ def can_afford_every_rule(fitted: Fitted) -> bool:
 def _fill(fitted: Fitted) -> float:
     if (filled := fitted.filled) is None:
         return 0
-    rank = fitted.n_columns if filled.rank is None else filled.rank
+    # A Gaussian step is cheaper than its full rank suggests: rows with the same gaps are merged.
+    rank = fitted.n_columns / 3 if filled.rank is None else filled.rank
     return 1e7 + fitted.n_rows * fitted.n_columns * (rank + 10) * max(filled.steps, 10)

@@ -36,7 +36,12 @@ from eigenpanel.models.outliers import Outliers, find_outliers
 from eigenpanel.models.products_sample import ProductsSample, needs_products
 from eigenpanel.models.resampling import Resampling
 from eigenpanel.models.sample import on_sample
-from eigenpanel.models.sentences import caveats, choice_sentences, sample_sentence
+from eigenpanel.models.sentences import (
+    caveats,
+    choice_sentences,
+    dominance_sentences,
+    sample_sentence,
+)
 from eigenpanel.models.stream import Stream
 from eigenpanel.models.streaming import (
     Streaming,
@@ -398,6 +403,7 @@ class PCA(Summarized, Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMix
             f"PCA of {sample_sentence(fitted)}{turned}.",
             *choice_sentences(fitted),
             *([explained] if count or fitted.choice is None else []),
+            *dominance_sentences(fitted),
             *caveats(fitted),
         ]
 

@@ -74,9 +74,9 @@ def refitter_for(sample: Sample, fitted: Fitted, count: int) -> Refitter:
             settings=replace(settings, missing=sample.fill_method or settings.missing),
             targets=None if sample.targets is None else sample.targets[rows],
             observed=Observed(data.X[rows], weights, settings.center),
-            rough=None if sample.fill is None else sample.fill.values[rows],
+            guess=None if sample.fill is None else sample.fill.values[rows],
         )
-        again.fill_gaps(fitted.fill_rank, tolerance=1e-3)
+        again.fill_gaps(fitted.fill_rank, rough=1e-3)
         return again.decompose(count)
 
     custom = None if data is None else refill

@@ -21,7 +21,7 @@ from eigenpanel.core.rank_search import automatic_rank, count_of_changes, count_
 from eigenpanel.core.threads import threads_for
 from eigenpanel.core.weights import RowWeights
 from eigenpanel.data.cells import naming_bad_cells, require_finite
-from eigenpanel.data.notes import dropped_rows
+from eigenpanel.data.notes import EMPTY, dropped_rows
 from eigenpanel.data.order import time_order
 from eigenpanel.data.panel import Panel
 from eigenpanel.errors import InputError, counted, listing
@@ -52,7 +52,7 @@ class Sample:
     kept: Positions | None = None  # the rows given that these are, after cleaning
     unscreened: Panel | None = None
     fill: Fill | None = None
-    rough: Array | None = None  # a first guess at the filled table
+    guess: Array | None = None  # a first one at the filled table
     _moments: Moments | None = None  # until they are used up by a decomposition
 
     def moments(self) -> Moments | None:
@@ -76,7 +76,7 @@ class Sample:
                 return AutomaticCount(
                     count_of_gaussian(self.observed, self.fill.expected[1]), False
                 )
-            count, self.rough = automatic_rank(self.observed)
+            count, self.guess = automatic_rank(self.observed)
             return AutomaticCount(count, False)
         found = correlation_eigenvalues(X, weights, center=center, moments=moments)
         return AutomaticCount(count_automatically(found), False)
@@ -97,17 +97,20 @@ class Sample:
             np.asarray(self.panel.values[:], np.float64) if self.fill is None else self.fill.values
         )
 
-    def fill_gaps(self, rank: int | None = None, tolerance: float = 1e-8) -> None:
-        """A low-rank fill has the automatic rank if none is given, or one that leaves no noise."""
+    def fill_gaps(self, rank: int | None = None, rough: float = 0) -> None:
+        """A low-rank fill has the automatic rank if none is given, or one that leaves no noise.
+
+        A `rough` fill stops at steps of about so many standard deviations.
+        """
         if self.observed is None:
             return
         if self.fill_method == "gaussian" and self.observed.units.varies.any():
-            self.fill = fill_gaussian(self.observed, tolerance / 10)
+            self.fill = fill_gaussian(self.observed, rough / 10)
             return
         full = min(self.weights.distinct_rows - self.settings.center, len(self.observed.counts))
         rank = self.automatic.count if rank is None or rank >= full else rank
         self.fill = fill_low_rank(
-            self.observed, rank, scale=self.settings.scale, start=self.rough, tolerance=tolerance
+            self.observed, rank, scale=self.settings.scale, start=self.guess, rough=rough
         )
 
     def decompose(self, wanted: int | float) -> Decomposition:
@@ -181,7 +184,7 @@ def cleaned(sample: Sample, *, strict: bool = True) -> Sample:
     if limits is not None:
         panel = replace(panel, values=X.astype(panel.values.dtype, copy=False))
     if len(kept) < len(X):
-        reason = "with a gap" if drop else "with no value"
+        reason = "with a gap" if drop else EMPTY
         notes.append(dropped_rows(panel.row_labels[unwanted], reason))
         panel, X, gaps = panel.with_rows(kept), X[kept], gaps[kept]
         weights = enough_weight(weights.of_rows(kept))

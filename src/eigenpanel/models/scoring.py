@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from eigenpanel.core.arrays import Array
 from eigenpanel.models.curve import Curve
 from eigenpanel.models.fitted import fitted_state
 from eigenpanel.models.pca import PCA
@@ -19,12 +20,14 @@ class Scoring:
     series: pd.Index | None  # that go in, if the model knows their labels
     table: Callable[[pd.DataFrame], pd.DataFrame]
     transform: str = "none"  # that the model itself applied to its input
+    limits: Array | None = None  # of its screen
 
 
 def scoring_of(model: PCA | PCR | FactorRiskModel | Curve, lag: int = 0) -> Scoring:
     """A regression that was fitted with a `lag` predicts that many rows ahead."""
     if isinstance(model, PCA):
-        return Scoring("scores", fitted_state(model).columns, model.scores)
+        fitted = fitted_state(model)
+        return Scoring("scores", fitted.columns, model.scores, limits=fitted.limits)
     if isinstance(model, FactorRiskModel):
         labelled = not isinstance(assets := model.exposures().index, pd.RangeIndex)
         return Scoring("factor returns", assets if labelled else None, model.factor_returns)
@@ -42,4 +45,5 @@ def scoring_of(model: PCA | PCR | FactorRiskModel | Curve, lag: int = 0) -> Scor
         "predictions",
         state.fitted.columns,
         lambda X: pd.DataFrame(model.predict(X), X.index, names),
+        limits=state.fitted.limits,
     )

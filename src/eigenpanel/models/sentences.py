@@ -1,6 +1,6 @@
 """A fit, and what was done to its data, in plain sentences."""
 
-from eigenpanel.errors import counted
+from eigenpanel.errors import counted, listing
 from eigenpanel.models.fitted import Filled, Fitted
 from eigenpanel.names import RULES
 
@@ -32,6 +32,18 @@ def choice_sentences(fitted: Fitted) -> list[str]:
         found = "No factor stands clear of the noise."
     walks = "The series wander like random walks, so the factors were counted in their changes."
     return [found, *[walks] * choice.of_changes, *filter(None, [fitted.cap_notice])]
+
+
+def dominance_sentences(fitted: Fitted) -> list[str]:
+    """Mixed units are the usual reason for one series to outweigh all the others."""
+    squares = fitted.scaling.sum_squares
+    if fitted.settings.scale or len(squares) < 5 or (share := squares.max() / squares.sum()) < 0.6:
+        return []
+    return [
+        f"{listing(fitted.column_labels[[squares.argmax()]])} alone has {share:.1%} of the "
+        "variance, so the first component is mostly that series. If the units differ, standardise "
+        "with scale=True (--scale)."
+    ]
 
 
 def caveats(fitted: Fitted) -> list[str]:

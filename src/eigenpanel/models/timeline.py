@@ -143,8 +143,8 @@ class Timeline:
                 warnings.warn(_UNCONVERGED, DataWarning, stacklevel=1)
             return sample.decompose(wanted), sample.values
 
-        low_rank = settings.missing in ("auto", "lowrank")
-        return WindowFitter(self.X, Y, windows, universe, count, settings.scale, fresh, low_rank)
+        options = count, settings.scale, fresh, settings.fill_method
+        return WindowFitter(self.X, Y, windows, universe, *options)
 
     def notes(self, fitter: WindowFitter) -> tuple[str, ...]:
         """On the rows and series that the windows left out, and the cells that they filled."""

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.core.accuracy import clark_west, diebold_mariano
-from eigenpanel.core.arrays import Array
-from eigenpanel.core.forecasting import Forecaster, Question, count_by_criterion, long_window
+from eigenpanel.core.arrays import Array, Positions
+from eigenpanel.core.forecasting import Forecaster, Question, chosen_forecasts, long_window
 from eigenpanel.core.window_fits import Batch, WindowFitter
 from eigenpanel.core.windows import Windows
 from eigenpanel.data.panel import Panel, row_name
@@ -90,22 +90,20 @@ def walk_forward(
     ]
     counts, forecasters = [], [Forecaster(data.X, windows, case[2]) for case in cases]
 
-    def use(batch: Batch) -> tuple[range, list[Array]]:
-        return batch.refits.fits, [each.paths(batch) for each in forecasters]
+    def use(batch: Batch) -> tuple[range, Positions, list[Array]]:
+        ranks = np.count_nonzero(batch.refits.squares, axis=1)
+        return batch.refits.fits, ranks, [each.paths(batch) for each in forecasters]
 
     parts = []
-    for fits, paths in batches_of(fitter, use, progress):
+    for fits, ranks, paths in batches_of(fitter, use, progress):
         parts.append(paths)
-        counts += [_count_by_rule(data, fitter, fit, rule) for fit in fits if rule in RULES]
-    index, notes = data.index[windows.stops - 1], data.notes(fitter)
+        ruled = [_count_by_rule(data, fitter, fit, rule) for fit in fits if rule in RULES]
+        # An origin has only the factors of the series that it knows.
+        counts.append(np.minimum(ranks, ruled or k))
+    index, notes, most = data.index[windows.stops - 1], data.notes(fitter), np.concatenate(counts)
     method, found = _method(data, windows, rule, k, lags), []
     for (name, kind, question), path in zip(cases, np.concatenate(parts, axis=2), strict=True):
-        if rule == "average":
-            forecast, used = path[0, :, 1:].mean(axis=1), np.full(len(index), (k + 1) / 2)
-        else:
-            chosen = count_by_criterion(path, rule) if rule in ("aic", "bic") else counts or k
-            used = np.full(len(index), chosen)
-            forecast = path[0, np.arange(len(index)), used]
+        forecast, used = chosen_forecasts(path, most, rule)
         series = forecast, path[0, :, 0].copy(), question.outcomes[windows.stops - 1], used
         found.append(_judged(name, question.horizon, kind, index, *series, method, notes))
     return found[0] if data.one_target and not several else Forecasts(tuple(found))
@@ -144,8 +142,7 @@ def _count_by_rule(data: Timeline, fitter: WindowFitter, fit: int, rule: str) ->
     rows, weights = fitter.windows.rows_of(fit)
     panel = Panel(data.X[np.ix_(rows, fitter.universe.members[fit])])
     sample = cleaned(Sample(panel, weights, data.settings), strict=False)
-    count = sample.automatic.count if rule == "auto" else len(fit_sample(sample, rule)[0].variances)
-    return min(count, fitter.count)
+    return sample.automatic.count if rule == "auto" else len(fit_sample(sample, rule)[0].variances)
 
 
 def _method(data: Timeline, windows: Windows, rule: str | None, k: int, lags: int) -> str:
