@@ -49,7 +49,7 @@ def test_lockstep_is_right_or_says_so_in_every_fit(top):
 
 @pytest.mark.parametrize("center", [True, False])
 @pytest.mark.parametrize("scale", [True, False])
-def test_draws_of_a_wide_table_equal_fits_of_their_rows(center, scale):
+def test_draws_of_a_wide_table_equal_fits_of_their_rows(center, scale, either_route):
     X, Y = 1 + Draws(0).F(60, 200, 3, 1), Draws(1).N((60, 2))
     X[:, 7] = 0.1
     refitter = Refitter(X, Y, 3, center, scale)

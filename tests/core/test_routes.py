@@ -9,7 +9,7 @@ import pytest
 from oracles import Draws, assert_exact, svd_pca
 
 import eigenpanel as ep
-from eigenpanel.core import decompose, eigen
+from eigenpanel.core import decompose, eigen, window_routes
 from eigenpanel.models import products_sample
 
 CASES = int(os.environ.get("EIGENPANEL_TEST_CASES", 200))
@@ -135,6 +135,8 @@ def test_drawn_at_random(seed, monkeypatch):
     The other named seeds draw wide data whose mean could leak into the smallest components.
     """
     case = drawn_cases.draw(seed)
+    if seed % 2:  # or so few windows would seldom take it
+        monkeypatch.setattr(window_routes, "lockstep_pays", lambda *_, **__: True)
     with dask.config.set(scheduler="synchronous"):
         drawn_cases.check_components(case)
         drawn_cases.check_mostly_zeros(case)

@@ -32,7 +32,7 @@ def some(roll, count=9):
 
 @pytest.mark.parametrize(("p", "window", "k"), SHAPES)
 @pytest.mark.parametrize("scale", [False, True])
-def test_each_window_equals_an_svd_of_its_rows(p, window, k, scale):
+def test_each_window_equals_an_svd_of_its_rows(p, window, k, scale, either_route):
     X = market(window + (200 if p < 50 else 130), p) + 1e6 * (np.arange(p) == 2)
     X[window // 8, 0] = 1e9
     roll = ep.rolling_pca(X, k, window=window, scale=scale)
@@ -85,7 +85,7 @@ def test_long_expanding_windows_equal_a_fresh_pca(p, half_life, step):
         {"window": 30, "step": 45},
     ],
 )
-def test_other_windows_equal_a_fresh_pca(p, options):
+def test_other_windows_equal_a_fresh_pca(p, options, either_route):
     X = market(260, p)
     roll = ep.rolling_pca(X, 2, **options)
     shared = {name: options[name] for name in ("half_life", "scale") if name in options}

@@ -14,6 +14,20 @@ from eigenpanel.core.shared import SharedRows
 from eigenpanel.core.threads import blocks
 
 
+def lockstep_pays(count: int, shape: tuple[float, int], m: int, b: int, *, scale: bool) -> bool:
+    """Whether it beats a dense solver, for b fits of this shape among m shared rows.
+
+    The costs are measured, and given as flops for each fit.
+    """
+    n, p = shape
+    by_rows = not scale and m < 1.5 * p
+    product = 2 * m * m if by_rows else min(4 * m * p, 2 * p * p + 8 * (m - n) * p)
+    steps, order = count**2 + 15, min(n, p)  # later components sit in the noise
+    # Few fits leave each product at the speed of memory, and share the calls' overhead.
+    step = product * (1 + 12 / b) + 12 * steps * (m if by_rows else p) + 2e6 / b
+    return bool(steps * step < order**2 * (1300 + order + p * (scale and p > n)))
+
+
 @dataclass(frozen=True, eq=False)
 class Tables:
     shared: SharedRows

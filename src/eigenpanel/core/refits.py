@@ -16,7 +16,7 @@ import numpy as np
 from eigenpanel.core.arrays import Array, Flags, Matrix, Positions
 from eigenpanel.core.decompose import Decomposition, decompose
 from eigenpanel.core.eigen import top_eigenpairs_of_stack
-from eigenpanel.core.operators import Tables
+from eigenpanel.core.operators import Tables, lockstep_pays
 from eigenpanel.core.reduction import is_reducible
 from eigenpanel.core.refitted import Columns, Refits
 from eigenpanel.core.scaling import is_varying
@@ -67,8 +67,10 @@ class Refitter:
     def run(self, plan: Plan, use: Callable[[Refits], T]) -> list[T]:
         """`use` of each few consecutive fits, in order. It runs on the worker threads."""
         n, p = self.X.shape
-
         lockstep = len(plan) >= 32 and 0 < 20 * self.count <= n < p
+        lockstep = lockstep and lockstep_pays(
+            self.count, (plan.weights(0).distinct_rows, p), n, 20, scale=self.scale
+        )
 
         def of_part(part: range) -> list[T]:
             if lockstep:

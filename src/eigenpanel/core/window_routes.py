@@ -10,6 +10,7 @@ import numpy as np
 
 from eigenpanel.core.arrays import Flags, Positions
 from eigenpanel.core.eigen import is_few
+from eigenpanel.core.operators import lockstep_pays
 from eigenpanel.core.reduction import is_reducible
 from eigenpanel.core.window_gaps import Universe
 from eigenpanel.core.windows import Windows
@@ -112,15 +113,9 @@ class Routes:
         return min(size, _MOST_SCORED) if self.scored else size
 
     def _lockstep_pays(self, fits: range) -> bool:
-        """Whether it beats a dense solver for each window. Costs are measured, as flops."""
         k, p, b, span = self.count, self._width, len(fits), self.windows.span(fits)
         n, m = float(self.windows.totals[0, fits.start]), span.stop - span.start
         narrow = p <= min(max(_STACKED_ORDER, 20 * k), 2 * n)
         if narrow or 12 * k > min(self._sizes[fits.start], n) or n <= _DENSE_ROWS[self.scale]:
             return False
-        by_rows = not self.scale and m < 1.5 * p
-        product = 2 * m * m if by_rows else min(4 * m * p, 2 * p * p + 8 * (m - n) * p)
-        steps, order = k * k + 15, min(n, p)  # later components sit in the noise
-        # Few windows leave each product at the speed of memory, and share the calls' overhead.
-        step = product * (1 + 12 / b) + 12 * steps * (m if by_rows else p) + 2e6 / b
-        return bool(steps * step < order**2 * (1300 + order + p * (self.scale and p > n)))
+        return lockstep_pays(k, (n, p), m, b, scale=self.scale)
