@@ -8,6 +8,7 @@ from eigenpanel.core.arrays import Array
 from eigenpanel.core.lanczos import expected_steps, lanczos
 from eigenpanel.core.partial import partial_eigenpairs
 from eigenpanel.core.reduction import is_reducible, reduced_eigenpairs
+from eigenpanel.core.threads import LARGE
 
 
 def is_few(count: int | float, order: int) -> bool:
@@ -48,7 +49,9 @@ def top_eigenpairs_of_stack(S: Array, count: int) -> tuple[Array, Array]:
 
 def norm_beyond(S: Array, values: Array) -> float:
     """The norm of the eigenvalues of S other than `values`. Zero where rounding hides it."""
-    lower, diagonal = dnrm2(dtrttp(S, uplo="L")[0]), dnrm2(S.diagonal())
+    large = len(S) >= LARGE  # then column by column, which copies nothing
+    parts = [dnrm2(S[j:, j]) for j in range(len(S))] if large else dtrttp(S, uplo="L")[0]
+    lower, diagonal = dnrm2(parts), dnrm2(S.diagonal())
     rest = 2 - (diagonal / lower) ** 2 - ((values / lower) ** 2).sum() if lower else 0
     return float(lower * rest**0.5) if rest > 1e-13 else 0.0
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Floats, Matrix
+from eigenpanel.core.arrays import Array, Floats, Matrix, SideBySide
 from eigenpanel.core.moments import NotFiniteError
 from eigenpanel.core.products import pass_cost
 from eigenpanel.core.scaling import Scaling
@@ -32,9 +32,10 @@ def project(X: Matrix, scaling: Scaling, W: Floats, plus: Array | float = 0.0) -
     bias = (np.einsum("i,ij->j", offset, W) - plus).astype(dtype)
     # NaN and infinity reach the result, unless BLAS skips their product with a zero.
     revealing = bool(W.any(axis=1).all())
+    fewest = min(8192, n // 16) if isinstance(X, SideBySide) else 0  # each column costs a call
 
     def of_part(part: range) -> None:
-        for rows in blocks(part, max(p, k)):
+        for rows in blocks(part, max(p, k), max(fewest, 128)):
             B, result = X[rows] - origin if shifted else X[rows], out[rows]
             np.matmul(B, W, out=result)
             result -= bias
