@@ -45,15 +45,13 @@ class Application:
             tally.add(EMPTY, chunk.index[empty := empty_rows(chunk.to_numpy())])
             if len(X := chunk[~empty]):
                 yield self.scoring.table(X if series is None else X.set_axis(series, axis=1))
-                values, limits = X.to_numpy(), self.scoring.limits
-                lacking = int(
-                    np.isnan(values if limits is None else screened(values, limits)).sum()
-                )
-                gaps, wild = gaps + lacking, wild + lacking - int(np.isnan(values).sum())
+                gaps += (lacking := int(np.isnan(values := X.to_numpy()).sum()))
+                if (limits := self.scoring.limits) is not None:
+                    wild += int(np.isnan(screened(values, limits)).sum()) - lacking
         self.notes += tally.dropped(EMPTY)
         if wild:
             self.notes.append(f"Took {counted(wild, 'value')} beyond the saved screen as missing.")
-        if gaps:
-            self.notes.append(f"Filled {counted(gaps, 'gap')} from the other values of the row.")
+        if filled := gaps + wild:
+            self.notes.append(f"Filled {counted(filled, 'gap')} from the other values of the row.")
         if self._lag:
             self.notes.append(f"Each row predicts the target {counted(self._lag, 'row')} later.")

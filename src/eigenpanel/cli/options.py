@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import click
@@ -40,6 +41,9 @@ class _Components(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
     """For options that say where to write, so that no command has to pass them on."""
     ctx.meta[str(param.name)] = value
+
+
+_destination = partial(click.option, expose_value=False, callback=_remember)
 
 
 def shows_rows() -> bool:
@@ -159,39 +163,31 @@ center = click.option(
     "--center/--no-center", default=True, show_default=True, help="Subtract each series' mean."
 )
 half_life = click.option("--half-life", type=float, metavar="ROWS", help="Weigh older rows less.")
-save = click.option(
+save = _destination(
     "--save",
     metavar="MODEL",
     type=click.Path(),
-    expose_value=False,
-    callback=_remember,
     help="Also save the model and its transform, for `eigenpanel apply`.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 output = together(
     as_json,
-    click.option(
+    _destination(
         "-o",
         "--output",
         metavar="FILE.html",
         type=click.Path(),
-        expose_value=False,
-        callback=_remember,
         help="Also write a report page.",
     ),
-    click.option(
+    _destination(
         "--export",
         metavar="DIR|FILE.xlsx",
         type=click.Path(),
-        expose_value=False,
-        callback=_remember,
         help="Also write every table in full, to a folder or one workbook.",
     ),
-    click.option(
+    _destination(
         "--export-format",
         type=click.Choice(["csv", "parquet"], case_sensitive=False),
-        expose_value=False,
-        callback=_remember,
         help="Of the files in that folder.  [default: csv]",
     ),
 )

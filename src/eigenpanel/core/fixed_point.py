@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array
+from eigenpanel.core.arrays import Array, Flags
 
 _MEMORY = 13
+_LOCKSTEP_MEMORY = 6
 
 
 def fixed_point(
@@ -37,11 +38,26 @@ def fixed_point(
             x, results, moves = results[-1], [], []
             continue
         results, moves = [*results[-_MEMORY:], result], [*moves[-_MEMORY:], move]
-        x, last_size = extrapolated(np.array([results]), np.array([moves]))[0], size
+        x, last_size = _extrapolated(np.array([results]), np.array([moves]))[0], size
     return results[-1] if results else x, max_steps, False
 
 
-def extrapolated(results: Array, moves: Array) -> Array:
+class Extrapolation:
+    """The last few steps of b iterations of n numbers, which run in lockstep."""
+
+    def __init__(self, b: int, n: int) -> None:
+        self._results, self._moves = np.empty((2, b, 0, n))
+
+    def trials(self, x: Array, move: Array, going: Flags) -> Array:
+        """Record that x (b, n) would `move`. Returns the next x of those that are `going`."""
+        self._results, self._moves = (
+            np.concatenate([past[:, -_LOCKSTEP_MEMORY:], now[:, None]], axis=1)
+            for past, now in ((self._results, x + move), (self._moves, move))
+        )
+        return _extrapolated(self._results[going], self._moves[going])
+
+
+def _extrapolated(results: Array, moves: Array) -> Array:
     """The next trial of each of b iterations, from their last results and moves: (b, steps, n)."""
     result, move = results[:, -1], moves[:, -1]
     changes = move[:, None] - moves[:, :-1]

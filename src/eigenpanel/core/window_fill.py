@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from eigenpanel.core.arrays import Array, Flags, Positions
-from eigenpanel.core.fixed_point import extrapolated
+from eigenpanel.core.fixed_point import Extrapolation
 from eigenpanel.core.lanczos import RESIDUAL
 from eigenpanel.core.refits import Refitter
 from eigenpanel.core.refitted import Refits
@@ -18,7 +18,6 @@ from eigenpanel.core.shared import Patches, SharedRows
 
 _TOLERANCE = 1e-9  # of a step, in standard deviations
 _MAX_STEPS = 40
-_MEMORY = 6
 _SLACK = 1e-3  # a run's residual, over the step before it
 _SLIGHT = 0.1  # gaps with less leverage between them settle fast, and cannot run away
 
@@ -34,7 +33,7 @@ def filled_together(
     slot = np.arange(len(fit)) - fit.searchsorted(fit)  # each fit's gaps make one row of x
     x = np.zeros((b, slot.max(initial=0) + 1))  # their moves so far, in standard deviations
     guess, redo, going = np.zeros(members.shape), np.zeros(b, bool), np.ones(b, bool)
-    (results, moves), means = np.empty((2, b, 0, x.shape[1])), cells.value[lacks]
+    steps, means = Extrapolation(*x.shape), cells.value[lacks]
     unit, size = np.zeros(len(fit)), np.ones(b)
     for step in range(_MAX_STEPS):
         some, own, start = shared.of_fits(going), going[fit], guess[going] if step else None
@@ -49,11 +48,7 @@ def filled_together(
         change, doubtful = _changes(some, lacks[going[cells.fit]], found, refitter.count)
         move[fit[own], slot[own]] = change / np.where(unit[own] > 0, unit[own], np.inf)
         redo[going] |= doubtful
-        results, moves = (
-            np.concatenate([past[:, -_MEMORY:], now[:, None]], axis=1)
-            for past, now in ((results, x + move), (moves, move))
-        )
-        x[going], size = extrapolated(results[going], moves[going]), np.abs(move).max(axis=1)
+        x[going], size = steps.trials(x, move, going), np.abs(move).max(axis=1)
         cells.value[lacks] = means + unit * x[fit, slot]
         if not (going := going & ~redo & (size > _TOLERANCE)).any():
             break

@@ -66,9 +66,8 @@ class Universe:
         for step in -1, 1:
             other = (fit + step).clip(fits.start, fits[-1])
             held = (windows.starts[other] <= row) & (row < windows.stops[other])
-            found[
-                np.maximum(fit, other)[held & ~np.isin(keys + other - fit, keys)] - fits.start
-            ] = True
+            disputed = held & ~np.isin(keys + other - fit, keys)
+            found[np.maximum(fit, other)[disputed] - fits.start] = True
         return found[1:-1] | (members[1:] != members[:-1]).any(axis=1)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from eigenpanel.core.arrays import Array, Flags
 from eigenpanel.core.conditional import TOLERANCE, prior_shares
-from eigenpanel.core.fixed_point import extrapolated
+from eigenpanel.core.fixed_point import Extrapolation
 from eigenpanel.core.patterns import batches_of_gaps, compressed, expect
 from eigenpanel.core.refits import Stack
 from eigenpanel.core.root import RESOLVED
@@ -19,7 +19,6 @@ from eigenpanel.core.window_gaps import Universe
 from eigenpanel.core.windows import Windows
 
 _MAX_STEPS = 40
-_MEMORY = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,16 +143,12 @@ def _weighted(rows: Array, gaps: Flags, w: Array, *, merge: bool) -> tuple[Array
 def _settled(step: Callable[[Array], Array], start: Array, going: Flags) -> tuple[Array, Flags]:
     """The fixed points of the fits that are `going`. One that strays goes back to its start."""
     x, b, good = start.copy(), len(start), np.zeros(len(start), bool)
-    results, moves = np.empty((2, b, 0, start[0].size))
+    steps, flat = Extrapolation(b, start[0].size), x.reshape(b, -1)  # a view
     for _ in range(_MAX_STEPS):
         move = step(x) - x
         size = np.abs(move).max(axis=(1, 2))
         good |= going & (size <= TOLERANCE)
         if not (going := going & ~good & (size < 100)).any():
             break
-        results, moves = (
-            np.concatenate([past[:, -_MEMORY:], now.reshape(b, 1, -1)], axis=1)
-            for past, now in ((results, x + move), (moves, move))
-        )
-        x[going] = extrapolated(results[going], moves[going]).reshape(-1, *x.shape[1:])
+        flat[going] = steps.trials(flat, move.reshape(b, -1), going)
     return np.where(good[:, None, None], x, start), good

@@ -50,8 +50,9 @@ class Routes:
         breaks = self.universe.differences(self.windows, fits) | (wanted[1:] != wanted[:-1])
         borders = [0, *(1 + np.flatnonzero(breaks)), len(fits)]
         for start, stop in pairwise(borders):
-            for group in self.windows.groups(fits[start:stop], _MOST_SLOW) if wanted[start] else ():
-                yield from [group] * (len(group) > 2)
+            if wanted[start]:
+                groups = self.windows.groups(fits[start:stop], _MOST_SLOW)
+                yield from (group for group in groups if len(group) > 2)
 
     @cached_property
     def _gaussian(self) -> Flags:

@@ -45,15 +45,14 @@ def oldest_first(dates: pd.Index, where: Callable[[int], str] = _by_position) ->
         raise InputError(
             f"{where(int(dates.isna().argmax()))} has no date. Add it or drop the row."
         )
-    if dates.is_monotonic_increasing and dates.is_unique:
-        return np.arange(len(dates))
+    in_order = dates.is_monotonic_increasing  # first, so that pandas needs no hash table below
     if not dates.is_unique:
         again = int(dates.duplicated().argmax())
         raise InputError(
             f"{where(again)} has the duplicate date {row_name(dates[again])}. "
             "Keep one row per date, with one column per series."
         )
-    return dates.argsort()
+    return np.arange(len(dates)) if in_order else dates.argsort()
 
 
 def ages(index: pd.Index | None, n_rows: int) -> Positions:
