@@ -129,7 +129,10 @@ def test_a_pivot_that_is_too_large(read, monkeypatch):
     assert read(LONG.to_csv(index=False), columns=["2 Yr", "金利"]).shape == (30, 2)
 
 
-def test_a_clean_file_is_parsed_once_and_straight_to_floats(write):
+@pytest.mark.parametrize(
+    ("title", "parsed"), [("", ["double"]), ("Yields\n", ["string", "double", "double", "double"])]
+)
+def test_a_clean_file_is_parsed_once_and_straight_to_floats(write, title, parsed):
     script = """
 import sys, pyarrow.csv, eigenpanel.io.table as io
 parse = pyarrow.csv.read_csv
@@ -140,5 +143,5 @@ pyarrow.csv.read_csv = spy
 io.read_table(sys.argv[1])
 print("python_calamine" in sys.modules)
 """
-    found = subprocess.check_output([sys.executable, "-c", script, write(CLEAN)], text=True)
-    assert found.split() == ["string", "double", "double", "double", "False"]
+    found = subprocess.check_output([sys.executable, "-c", script, write(title + CLEAN)], text=True)
+    assert found.split() == [*parsed, "False"]

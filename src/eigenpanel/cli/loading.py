@@ -35,7 +35,7 @@ class Loaded:
         X, y = split_target(self.frame, self.target, lag)
         if y.count() < 2:
             raise InputError(f"Only {counted(y.count(), 'row')} with {self.target!r} can be used.")
-        return without_rows(X, y.isna(), f"without {self.target!r}"), y.dropna()
+        return without_rows(X, y.isna().to_numpy(), f"without {self.target!r}"), y.dropna()
 
     def settings(self, scale: bool | None, missing: str, screen: float | None) -> dict[str, Any]:
         """Coded files mix units, and their authors standardise and screen them."""

@@ -32,7 +32,7 @@ def trading_rows(frame: pd.DataFrame, *, keep_strays: bool = False) -> pd.DataFr
     # The second emptiest of the last five rows: weekly series among daily ones are not live.
     live = counts.rolling(5, min_periods=1).quantile(0.25, interpolation="higher").shift()
     stray = (counts <= _STRAY_SHARE * live) & (_steps_in_days(frame.index) < 7)
-    return without_rows(frame, stray, STRAY)
+    return without_rows(frame, stray.to_numpy(), STRAY)
 
 
 def _has_full_columns(values: Array) -> bool:

@@ -21,17 +21,16 @@ def noted(frame: pd.DataFrame, *sentences: str) -> pd.DataFrame:
     return frame
 
 
-def without_rows(frame: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
+def without_rows(frame: pd.DataFrame, unwanted: Flags, reason: str) -> pd.DataFrame:
     """Drop rows and say so.
 
     >>> frame = pd.DataFrame({"a": [1.0, None]}, index=["x", "y"])
-    >>> notes_of(without_rows(frame, frame["a"].isna(), "with no value"))
+    >>> notes_of(without_rows(frame, np.array([False, True]), "with no value"))
     ("Dropped 1 row with no value (row 'y').",)
     """
-    dropped = frame.index[unwanted.to_numpy()]
-    if dropped.empty:
+    if not unwanted.any():
         return frame
-    return noted(frame.loc[~unwanted.to_numpy()], dropped_rows(dropped, reason))
+    return noted(frame.loc[~unwanted], dropped_rows(frame.index[unwanted], reason))
 
 
 def dropped_rows(labels: pd.Index, reason: str, count: int | None = None) -> str:
@@ -54,4 +53,4 @@ def empty_rows(values: Floats) -> Flags:
 
 def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """A row with no value is a holiday, not an observation."""
-    return without_rows(frame, frame.isna().all(axis=1), EMPTY)
+    return without_rows(frame, frame.isna().all(axis=1).to_numpy(), EMPTY)

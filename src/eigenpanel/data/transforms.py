@@ -92,7 +92,8 @@ def chosen_kinds(
     levels: pd.DataFrame, named: Mapping[Any, str], others: str, codes: object
 ) -> dict[Hashable, Any]:
     """Each column's transform or code. The reason for an automatic choice is noted on `levels`."""
-    kinds = dict.fromkeys(levels.columns.tolist(), others) | dict(named)
+    kinds = dict.fromkeys(levels.columns.tolist(), others)
+    kinds.update(named)
     if not {"auto", "codes"} & {others, *named.values()}:
         return kinds
     if undecided := [label for label, kind in kinds.items() if kind == "auto"]:

@@ -16,7 +16,7 @@ from eigenpanel.io.header import Record
 from eigenpanel.io.layout import Layout, find_layout
 from eigenpanel.io.limits import MAX_LINE_BYTES, MAX_REMARKS, TooLargeError
 from eigenpanel.io.lines import Text, all_lines, first_lines, lines_of, records, stream_of
-from eigenpanel.io.numbers import MISSING
+from eigenpanel.io.numbers import NULL_VALUES
 from eigenpanel.io.roles import ID_NAME, is_figure, is_text, mostly
 from eigenpanel.io.source import Body, Options, Source, choice_note, matching_table
 from eigenpanel.io.stacked import find_sections, layout_at
@@ -140,7 +140,7 @@ class _Table:
             arrow_csv.ConvertOptions(
                 include_columns=[str(j) for j in types],
                 column_types={str(j): kind for j, kind in types.items()},
-                null_values=list(MISSING),
+                null_values=NULL_VALUES,
             ),
         )
 

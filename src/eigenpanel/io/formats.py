@@ -17,6 +17,7 @@ from eigenpanel.errors import InputError, listing, printable
 from eigenpanel.io.delimited import open_delimited
 from eigenpanel.io.limits import MAX_NESTING, TooLargeError
 from eigenpanel.io.parquet import open_parquet
+from eigenpanel.io.plain import plain_text
 from eigenpanel.io.roles import is_figure, mostly
 from eigenpanel.io.scratch import Scratch
 from eigenpanel.io.source import Options, Source, UnknownTableError, choice_note, matching_table
@@ -55,7 +56,7 @@ def _open(path: Path, options: Options, scratch: Scratch, depth: int) -> Source:
             return _open(scratch.store(stream.read), options, scratch, depth + 1)
     if magic.startswith(b"PAR1"):
         matching_table(1 if options.table is None else options.table, ["table 1"])
-        return open_parquet(path)
+        return open_parquet(path, options)
     if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _open_zip(path, options, scratch, depth)
     if magic.startswith(b"\xd0\xcf\x11\xe0"):
@@ -63,7 +64,7 @@ def _open(path: Path, options: Options, scratch: Scratch, depth: int) -> Source:
     if codecs.lookup(options.encoding).name not in ("utf-8", "utf-8-sig"):
         with path.open(encoding=options.encoding, newline="") as text:
             path = scratch.store(lambda size: text.read(size).encode())
-    return open_delimited(path, options)
+    return plain_text(path, options) or open_delimited(path, options)
 
 
 def _open_workbook(path: Path, options: Options, scratch: Scratch) -> Source:
@@ -138,9 +139,8 @@ def _first_table(
             continue
         head = source.head
         series = [j for j in range(len(head.names)) if j not in head.dates]
-        if sum(mostly(is_figure, head.cells(j)) for j in series) > (not head.dates) or (
-            head.dates and len(head.sample) >= 20
-        ):
+        numeric = sum(mostly(is_figure, head.cells(j)) for j in series)
+        if source.plain or numeric > (not head.dates) or (head.dates and len(head.sample) >= 20):
             passed = f"Found no table in {listing(names[:number])}."
             return number, replace(source, notes=(passed,) * bool(number) + source.notes)
         slight.append((number, source))

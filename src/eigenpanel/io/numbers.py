@@ -1,11 +1,15 @@
 """Numbers as people write them. One decimal mark is chosen for a whole file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenpanel.core.arrays import Array
+from eigenpanel.core.products import pass_cost
+from eigenpanel.core.threads import in_parts
 from eigenpanel.errors import InputError, listing
 from eigenpanel.io.source import Where
 
@@ -29,6 +33,7 @@ _MARKERS += (":", "...", "\N{EN DASH}", "\N{EM DASH}", "n.a.", "N/D", "<NA>", "(
 _MARKERS += ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NV", "#N/B", "#N/D", "#WERT!")
 _MARKERS += ("#N/A Field Not Applicable", "#N/A Invalid Security")
 MISSING = {form for m in _MARKERS for form in (m, m.lower(), m.upper(), m.title())}
+NULL_VALUES = sorted(MISSING)
 
 _NUMBER_KINDS = (
     *(pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal),
@@ -82,6 +87,24 @@ def number_columns(
     return numbers, notes
 
 
+def as_matrix(columns: Sequence[pa.ChunkedArray]) -> Array:
+    """Columns of floats side by side, with no copy in between. A null becomes NaN."""
+    # Arrow's pool has the pages that parsing has just let go of, where NumPy's would be fresh.
+    memory = pa.allocate_buffer(8 * len(columns[0]) * len(columns))
+    values = np.ndarray((len(columns[0]), len(columns)), np.float64, memory, order="F")
+
+    def of_part(part: range) -> None:
+        for j in part:
+            chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in columns[j].chunks]
+            np.concatenate(chunks, out=values[:, j])
+
+    if values.size:  # short columns would only queue for the GIL
+        in_parts(
+            of_part, len(columns), pass_cost(len(values), len(columns), 0) * (len(values) > 10_000)
+        )
+    return values
+
+
 def _stray(cell: str, name: str, mark: str) -> str:
     if re.fullmatch(r"[\d.,]+-", cell):
         return f"{cell!r} in column {name!r} is not a number. Put its minus sign in front."
@@ -119,7 +142,7 @@ def is_words(column: pa.ChunkedArray) -> bool:
 def _tidied(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Drop padding, currency and percent signs; (1.5) is -1.5, 2K is 2e3 and a marker is null."""
     text = pc.utf8_trim_whitespace(text)
-    text = pc.if_else(pc.is_in(text, pa.array(list(MISSING))), None, text)
+    text = pc.if_else(pc.is_in(text, pa.array(NULL_VALUES)), None, text)
     if not _has(text, r"[^0-9.,eE+-]"):
         return text
     for pattern, replacement in (

@@ -10,20 +10,29 @@ import pyarrow.parquet as pq
 from eigenpanel.errors import InputError, printable
 from eigenpanel.io.limits import MAX_UNPACKED_BYTES, TooLargeError
 from eigenpanel.io.lines import FEW_ROWS
+from eigenpanel.io.plain import plain_columns
 from eigenpanel.io.roles import DATING_ROWS, find_dates, may_hide_dates
-from eigenpanel.io.source import Body, Head, Source
+from eigenpanel.io.source import Body, Head, Options, Source
 
 
-def open_parquet(path: Path) -> Source:
-    return source_of(lambda: _read(path))
+def open_parquet(path: Path, options: Options) -> Source:
+    return source_of(lambda: _read(path), whole=options.columns is None and not options.digit_names)
 
 
-def source_of(read: Callable[[], tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]]) -> Source:
-    """A stored pandas index gives the dates or the row labels, and never a series."""
+def source_of(
+    read: Callable[[], tuple[list[tuple[str, pa.ChunkedArray]], pa.Table]], *, whole: bool = False
+) -> Source:
+    """A stored pandas index gives the dates or the row labels, and never a series.
+
+    `whole` says that these are all the file's rows, and that every column is wanted.
+    """
     try:
         levels, table = read()
         pairs = [*levels, *zip(table.column_names, table.columns, strict=True)]
-        names, columns = [name.strip() for name, _ in pairs], [_plain(cells) for _, cells in pairs]
+        names, columns = [name.strip() for name, _ in pairs], [cells for _, cells in pairs]
+        if whole and pairs and len(levels) < 2 and (plain := plain_columns(names, columns, _row)):
+            return plain
+        columns = list(map(_usual, columns))
         sample = _first_rows(columns, max(FEW_ROWS, min(DATING_ROWS, 1000 // (len(columns) or 1))))
         if any(map(may_hide_dates, sample)):
             sample = _first_rows(columns, DATING_ROWS)
@@ -77,7 +86,7 @@ def split_index(
     return levels, table
 
 
-def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _usual(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow has several encodings of text, and pandas stores periods as a type of its own."""
     if pa.types.is_float64(kind := column.type):
         return column

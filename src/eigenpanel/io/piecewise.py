@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from eigenpanel.core.arrays import Array, Positions
 from eigenpanel.data.notes import empty_rows
@@ -103,23 +102,11 @@ class _PieceReading(Reading):
                 raise NotStreamableError(_INCONSISTENT)
             return labels
         both, n, noted = labels.append(settled.labels), len(labels), len(self.notes)
-        dates = _plain_iso(both, settled.dates.unit)
-        if dates is None:
-            dates = super().dates(both, lambda i: where(min(i, n - 1)))
-            del self.notes[noted:]
+        dates = super().dates(both, lambda i: where(min(i, n - 1)))
+        del self.notes[noted:]
         if not (dates[n:] == settled.dates).all():
             raise NotStreamableError(_INCONSISTENT)
         return dates[:n]
-
-
-def _plain_iso(labels: pd.Index, unit: str) -> pd.Index | None:
-    """ISO dates without an offset have one reading, which Arrow finds ten times as fast."""
-    with suppress(pa.ArrowException):
-        text = pa.array(labels)
-        if not pa.types.is_integer(text.type) and not text.null_count:
-            dates = text.cast(pa.timestamp(unit)).to_numpy()
-            return pd.DatetimeIndex(dates, name=labels.name)
-    return None
 
 
 @dataclass(frozen=True, eq=False)

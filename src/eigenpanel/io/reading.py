@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -14,7 +13,7 @@ from eigenpanel.data.order import oldest_first
 from eigenpanel.data.panel import refuse_duplicates
 from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.io.fields import pick_field, split_names
-from eigenpanel.io.numbers import number_columns
+from eigenpanel.io.numbers import as_matrix, number_columns
 from eigenpanel.io.roles import YEAR, is_figure
 from eigenpanel.io.rows import table_rows
 from eigenpanel.io.sentinels import blank_sentinels
@@ -52,15 +51,17 @@ class Reading:
             if is_figure(label) or looks_like_a_date(label) or any(map(_is_value, cells)):
                 break
             end, remarks = end - 1, remarks + bool(label)
-        self.columns = {j: column[:end] for j, column in self.columns.items()}
+        if end < total:
+            self.columns = {j: column[:end] for j, column in self.columns.items()}
         self.body = replace(self.body, skipped=self.body.skipped + remarks)
 
     def choose(self, names: Sequence[str], levels: Levels = ()) -> dict[str, int]:
         """The positions of the series to keep, by name: one field per ticker, then `columns=`."""
-        refuse_duplicates(pd.Index(names), "The header")
+        asked, found = self.options, {name: j for j, name in enumerate(names)}
+        if len(found) < len(names):
+            refuse_duplicates(pd.Index(names), "The header")
         if not names:
             raise InputError("It has no column of numbers.")
-        asked, found = self.options, {name: j for j, name in enumerate(names)}
         if asked.field is not None or not has_names(asked.columns, names):
             levels = levels or split_names(names)
             if pick := pick_field(levels, asked.field, self.stem, joining=self.joining):
@@ -82,7 +83,7 @@ class Reading:
             self.notes.append(f"Left out {counted(len(text), 'column')} of text: {listing(text)}.")
         if not numbers:
             raise InputError("It has no column of numbers.")
-        return list(numbers), _as_matrix(list(numbers.values()))
+        return list(numbers), as_matrix(list(numbers.values()))
 
     def every_column(self) -> Iterable[Array]:
         """All the table's columns of numbers, chosen or not. Stray words in them do not matter."""
@@ -104,8 +105,11 @@ class Reading:
             self.notes.insert(
                 0, f"Skipped {counted(outside, 'line')} of titles, totals or remarks."
             )
-        self.notes += blank_sentinels(values, self.source.preamble, self.every_column)
+        self.blank_sentinels(values)
         return rows
+
+    def blank_sentinels(self, values: Array) -> None:
+        self.notes += blank_sentinels(values, self.source.preamble, self.every_column)
 
     def dates(self, labels: pd.Index, where: Where) -> pd.Index:
         if isinstance(labels, pd.DatetimeIndex):
@@ -130,12 +134,3 @@ class Reading:
 def _is_value(cell: str) -> bool:
     is_date = YEAR.fullmatch(cell.removesuffix(".0")) or looks_like_a_date(cell)
     return is_figure(cell) and not is_date
-
-
-def _as_matrix(columns: list[pa.ChunkedArray]) -> Array:
-    """The columns side by side, with no copy in between."""
-    values = np.empty((len(columns[0]), len(columns)), order="F")
-    for out, column in zip(values.T, columns, strict=True):
-        if len(out):
-            np.concatenate([c.to_numpy(zero_copy_only=False) for c in column.chunks], out=out)
-    return values

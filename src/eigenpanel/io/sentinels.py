@@ -24,7 +24,7 @@ def blank_sentinels(
     declarations = filter(_DECLARATION.search, preamble.splitlines())
     declared = {float(number) for line in declarations for number in _DECLARED.findall(line)}
     lowest = np.fmin.reduce(values, axis=0, initial=0)
-    positions = np.flatnonzero(np.isin(lowest, _NINES)).tolist()
+    positions = [j for j in np.flatnonzero(lowest <= max(_NINES)).tolist() if lowest[j] in _NINES]
     suspects = {j: _lowest_nines(values[:, j]) for j in positions}
     found = set(declared)
     if any(set(nines) - declared for nines in suspects.values()):

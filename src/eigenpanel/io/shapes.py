@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenpanel.core.arrays import Array, Positions
 from eigenpanel.data.dates import looks_like_a_date
 from eigenpanel.errors import InputError, listing
 from eigenpanel.io.fields import flat_names, is_close
@@ -20,7 +21,7 @@ from eigenpanel.io.rows import (
     date_labels,
     without_totals,
 )
-from eigenpanel.io.source import Head, has_names, matching_names
+from eigenpanel.io.source import Head, Plain, has_names, matching_names
 from eigenpanel.io.transposed import transposed
 
 _ROW_NUMBER_NAME = re.compile(r"(?i)index|idx|row|obs|n[or]\.?|num|#|\.\.\.1|level_0|rownames")
@@ -29,6 +30,8 @@ _VALUE_NAME = re.compile(r"(?i)(obs[\s_])?value")
 
 def to_frame(reading: Reading) -> pd.DataFrame:
     head, asked = reading.source.head, reading.options
+    if reading.source.plain:
+        return _plain(reading, reading.source.plain)
     _refuse_several_dates(head)
     everything, keys = range(len(head.names)), possible_keys(head)
     across = {} if head.dates or asked.digit_names else dates_across(head.names)
@@ -96,6 +99,20 @@ def _wide(reading: Reading, labels: pd.Series | None) -> pd.DataFrame:
     index = pd.RangeIndex(len(rows)) if labels is None else pd.Index(labels)
     if head.dates:
         index, rows = reading.by_date(index, rows, reading.body.where)
+    return _frame(values, rows, index, names)
+
+
+def _plain(reading: Reading, table: Plain) -> pd.DataFrame:
+    reading.load([])
+    chosen, values = reading.choose(reading.source.head.names[1:]), table.values
+    if (kept := list(chosen.values())) != list(range(values.shape[1])):
+        values = values[:, kept]
+    reading.blank_sentinels(values)
+    index, rows = reading.by_date(table.dates, np.arange(len(values)), reading.body.where)
+    return _frame(values, rows, index, list(chosen))
+
+
+def _frame(values: Array, rows: Positions, index: pd.Index, names: list[str]) -> pd.DataFrame:
     in_place = np.array_equal(rows, np.arange(len(values)))
     return pd.DataFrame(values if in_place else values[rows], index, names, copy=False)
 

@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import pandas as pd
 import pyarrow as pa
 
+from eigenpanel.core.arrays import Array
 from eigenpanel.errors import InputError, close_to, listing
 
 Where = Callable[[int], str]  # names a row by its place in the file
@@ -59,6 +61,14 @@ class Body:
 
 
 @dataclass(frozen=True, eq=False)
+class Plain:
+    """All of a table that has only distinct dates and series of numbers."""
+
+    dates: pd.Index  # still text, unless they have only one reading
+    values: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Source:
     """An opened table whose text has not yet been read as numbers or dates."""
 
@@ -69,6 +79,7 @@ class Source:
     preamble: str = ""  # the text above the table
     notes: tuple[str, ...] = ()
     read_text: Callable[[pa.Buffer, list[int]], Body] | None = None  # `preamble`, then other rows
+    plain: Plain | None = None  # if so, `head` has no sample
 
 
 def matching_names(asked: Sequence[str], names: Sequence[str]) -> list[str]:

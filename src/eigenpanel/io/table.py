@@ -144,7 +144,7 @@ def _finished(frame: pd.DataFrame, what: str) -> pd.DataFrame:
     summary = read_sentence(what, len(used), frame.shape[1], used)
     frame.attrs["notes"] = (summary, *frame.attrs["notes"])
     codes = frame.attrs.pop("codes")
-    if codes := {name: codes[name] for name in frame.columns if name in codes}:
+    if codes := codes and {name: codes[name] for name in frame.columns if name in codes}:
         frame.attrs["codes"] = codes
         noted(frame, codes_sentence(len(codes)))
-    return without_rows(frame, pd.Series(empty), EMPTY)
+    return without_rows(frame, empty, EMPTY)
