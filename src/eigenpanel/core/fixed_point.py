@@ -11,15 +11,10 @@ _LOCKSTEP_MEMORY = 6
 
 
 def fixed_point(
-    step: Callable[[Array], Array],
-    x: Array,
-    tolerance: float,
-    max_steps: int,
-    last_resort: float = 0,
+    step: Callable[[Array], Array], x: Array, tolerance: float, max_steps: int
 ) -> tuple[Array, int, bool]:
     """Solve x = step(x). Returns x, the steps taken, and whether no entry moves by `tolerance`.
 
-    A slow run settles for more: the tolerance widens to `last_resort` by the 80th step.
     The next trial mixes the last results with the weights that best cancel their moves (Walker and
     Ni, 2011). A trial that doubles the move is dropped for a plain step.
 
@@ -32,7 +27,7 @@ def fixed_point(
     for steps in range(1, max_steps + 1):
         result = step(x)
         size = float(np.linalg.norm(move := result - x))
-        if np.abs(move).max() <= max(tolerance, last_resort / 10 ** max(0, 8 - steps / 10)):
+        if np.abs(move).max() <= tolerance:
             return result, steps, True
         if len(results) > 1 and not size <= 2 * last_size:
             x, results, moves = results[-1], [], []

@@ -22,7 +22,6 @@ from eigenpanel.core.threads import own_threads
 _MAX_STEPS = 500
 _TOLERANCE = 1e-8  # of a step, in standard deviations
 _SHRUNK_TOLERANCE = 1e-6
-_SLOW = 3e-4  # factors inside the noise turn for ever, with next to no effect on the fill
 _TINY = 1e-14
 _EXACT = 1e-13  # less noise than this is rounding, which must not show as movement
 
@@ -88,7 +87,7 @@ def fill_low_rank(
     for shrunk, enough in (False, max(rough, _TOLERANCE)), (True, max(rough, _SHRUNK_TOLERANCE)):
         iteration = _Iteration(data, scale, shrunk)
         with own_threads(), suppress(_RunawayError):
-            x, steps, converged = fixed_point(iteration.step, first, enough, _MAX_STEPS, _SLOW)
+            x, steps, converged = fixed_point(iteration.step, first, enough, _MAX_STEPS)
             if not iteration.doubts:
                 break
     model = iteration.model(x)
