@@ -16,6 +16,7 @@ CASES = int(os.environ.get("EIGENPANEL_TEST_CASES", 200))
 STEPS = {
     "gram": (decompose, "gram_matrix"),
     "implicit": (decompose, "implicit_eigenpairs"),
+    "mixed": (decompose, "mixed_eigenpairs"),
     "cholesky": (decompose, "root_by_cholesky"),
     "qr": (decompose, "root_by_qr"),
     "refined": (decompose, "refined_svd"),
@@ -114,9 +115,42 @@ def test_large_data(shape, order, taken):
     w = draws.generator.integers(1, 3, len(X))
     weighted = ep.PCA(3, scale=True).fit(X, sample_weight=w)
     assert_exact(weighted, X.repeat(w, axis=0), scale=True)
+    assert_exact(ep.PCA(3).fit(X + 1e6), X + 1e6)
     assert taken == {"implicit"}
     assert_exact(ep.PCA(5).fit(X), X)  # the last two sit in the noise
     assert "lanczos" in taken
+
+
+@pytest.fixture
+def always_mixed(monkeypatch):
+    monkeypatch.setattr(decompose, "mixed_pays", lambda *_: True)
+
+
+@pytest.mark.usefixtures("always_mixed")
+@pytest.mark.parametrize(("shape", "order"), [((700, 300), "C"), ((300, 700), "F")])
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (0.5, 1e100), (1e5, 1e-100)])
+def test_float32_product_is_corrected(shape, order, offset, unit, taken):
+    draws = Draws(5)
+    X = np.array((draws.F(*shape, 3, 1) + offset) * unit, order=order)
+    assert_exact(ep.PCA(9).fit(X), X)
+    w, y = draws.generator.integers(0, 3, len(X)), X[:, 0] + X[:, 1]
+    pcr, rows = ep.PCR(6).fit(X, y, w), X.repeat(w, axis=0)
+    assert_exact(pcr.pca_, rows, scale=True)
+    Z, y = (v - v.mean(axis=0) for v in (rows, y.repeat(w)))
+    V = np.linalg.svd(Z / Z.std(axis=0), full_matrices=False)[2][:6] / Z.std(axis=0)
+    slopes = np.linalg.lstsq(Z @ V.T, y)[0] @ V
+    np.testing.assert_allclose(pcr.coef_, slopes, rtol=0, atol=1e-8 * np.abs(slopes).max())
+    assert taken == {"mixed"}
+
+
+@pytest.mark.usefixtures("always_mixed")
+@pytest.mark.parametrize("gap", [0, 1e-9, 1e-7, 1e-6, 1e-5, 1e-3])
+@pytest.mark.parametrize("first", [3, 100, 1e4])
+@pytest.mark.parametrize("count", [2, 3, 4, 5])
+def test_what_float32_cannot_tell_apart(gap, first, count):
+    values = np.r_[first, 2, 1 + 2 * gap, 1 + gap, 1, np.linspace(0.7, 0.1, 115)]
+    X = Draws(count).with_singular_values(200, 120, values)
+    assert_exact(ep.PCA(count).fit(X), X)
 
 
 @pytest.mark.parametrize("shape", [(3000, 40), (40, 3000)])
@@ -137,6 +171,10 @@ def test_drawn_at_random(seed, monkeypatch):
     case = drawn_cases.draw(seed)
     if seed % 2:  # or so few windows would seldom take it
         monkeypatch.setattr(window_routes, "lockstep_pays", lambda *_, **__: True)
+    if seed % 4 == 1:  # or only far larger tables would
+        monkeypatch.setattr(
+            decompose, "mixed_pays", lambda X, k: isinstance(X, np.ndarray) and min(X.shape) > 4 * k
+        )
     with dask.config.set(scheduler="synchronous"):
         drawn_cases.check_components(case)
         drawn_cases.check_mostly_zeros(case)

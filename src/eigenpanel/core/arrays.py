@@ -1,7 +1,7 @@
 """The array types that the mathematics reads."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,6 +70,15 @@ def reusable(B: Array, source: Floats) -> Array | None:
     return None if np.may_share_memory(B, source) else B
 
 
-def column_major(A: Array) -> tuple[Array, bool]:
+def column_major(A: Floats) -> tuple[Floats, bool]:
     """A or its transpose, whichever BLAS reads without a copy, and whether it was transposed."""
     return (A, False) if A.strides[0] < A.strides[1] else (A.T, True)
+
+
+@lru_cache(maxsize=8)
+def triangle(order: int) -> tuple[Positions, Positions, Positions]:
+    """The rows and columns of a symmetric matrix's distinct entries, and where each entry is."""
+    left, right = np.triu_indices(order)
+    places = np.empty((order, order), np.intp)
+    places[left, right] = places[right, left] = np.arange(len(left))
+    return left, right, places

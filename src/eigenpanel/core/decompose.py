@@ -5,7 +5,9 @@ Z'Z if it is tall, of the Gram matrix ZZ' if it is wide. If they span too far to
 root route does the work again.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 from math import hypot
 
 import numpy as np
@@ -16,6 +18,7 @@ from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, side_by_side
 from eigenpanel.core.counting import count_for_share
 from eigenpanel.core.eigen import is_few, norm_beyond, top_eigenpairs
 from eigenpanel.core.implicit import Products, implicit_eigenpairs, may_pay, sampled_norm_beyond
+from eigenpanel.core.mixed import mixed_eigenpairs, mixed_pays
 from eigenpanel.core.moments import Moments, moments_of
 from eigenpanel.core.products import add_product, product, require_product_memory
 from eigenpanel.core.root import (
@@ -30,7 +33,7 @@ from eigenpanel.core.scaling import Scaling, Standardized, standardized_moments
 from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.spectrum import Spectrum, complete_basis, sign_flips
 from eigenpanel.core.strips import combine_rows, gram_matrix, residual_squares
-from eigenpanel.core.threads import own_threads, threads_for
+from eigenpanel.core.threads import blocks, own_threads, threads_for
 from eigenpanel.core.weights import RowWeights
 
 _COSTLY_ROOT = 100  # columns
@@ -127,9 +130,8 @@ def decompose(
 
 def _solve(job: _Job) -> Decomposition:
     X, targets, wanted = job.X, job.Y, job.wanted
-    plain = job.moments is None and (targets is None or isinstance(X, Sparse))
-    implicit = plain and isinstance(wanted, int) and wanted > 0 and may_pay(X, wanted)
-    scaling, scatter = _first_pass(job, diagonal=job.wide or implicit)
+    shortcuts = _shortcuts(job)
+    scaling, scatter = _first_pass(job, diagonal=job.wide or bool(shortcuts))
     Z = job.view(X, scaling if targets is None else scaling[: X.shape[1]], job.wide)
     most = min(possible_rank(job.weights, Z.scaling, center=job.center), Z.order)
     if wanted == 0 or most == 0:
@@ -140,7 +142,7 @@ def _solve(job: _Job) -> Decomposition:
         return _assemble(job, scaling, Z, nothing, scatter)
 
     count = min(wanted, most) if isinstance(wanted, int) else most
-    pairs, S = implicit_eigenpairs(Z, count) if implicit else None, None
+    pairs, S = next(filter(None, (route(Z, count) for route in shortcuts)), None), None
     if pairs is None:
         if job.wide:
             S = gram_matrix(Z, center=job.projects)
@@ -161,14 +163,31 @@ def _solve(job: _Job) -> Decomposition:
             projections = product(scatter[Z.order :, : Z.order], vectors).T
             projections /= np.sqrt(squares)[:, None]
         elif targets is not None and not job.wide:
-            scores = np.array([*map(Products(Z).forward, vectors.T)]) / np.sqrt(squares)[:, None]
-            projections = product(scores, _centred_targets(job, scaling))
+            projections = product(_cross(Z, _centred_targets(job, scaling)), vectors).T
+            projections /= np.sqrt(squares)[:, None]
         if count == most:
             terms = _Terms(squares, vectors, 0.0, projections)
         else:
             norm = sampled_norm_beyond(Z, vectors) if S is None else norm_beyond(S, squares)
             terms = _Terms(squares, vectors, None, projections, norm)
     return _assemble(job, scaling, Z, terms, scatter)
+
+
+def _shortcuts(job: _Job) -> list[Callable[[Standardized, int], tuple[Array, Array] | None]]:
+    """The routes to try, in turn, before the product is formed in float64."""
+    formed = job.moments is not None and not job.wide
+    if formed or job.rooted or not isinstance(job.wanted, int) or not job.wanted:
+        return []
+    routes = (may_pay, implicit_eigenpairs), (mixed_pays, mixed_eigenpairs)
+    return [route for pays, route in routes if pays(job.X, job.wanted)]
+
+
+def _cross(Z: Standardized, Y: Array) -> Array:
+    """Y'Z, for tall data."""
+    if isinstance(Z.X, Sparse):
+        return np.array([*map(Products(Z).backward, Y.T)])
+    strips = blocks(range(Z.length), Z.order, 32)
+    return reduce(np.add, (np.einsum("iq,ip->qp", Y[rows], Z.strip(rows)) for rows in strips))
 
 
 def _first_pass(job: _Job, *, diagonal: bool) -> tuple[Scaling, Array | None]:

@@ -42,7 +42,9 @@ class Products:
         if isinstance(X := self.Z.X, Sparse):
             shifted = X.shifted(self.Z.scaling.origin)
             return shifted, shifted.T
-        return X, np.asarray(X).T
+        origin = self.Z.scaling.origin  # centring only after multiplying would lose digits
+        dense = X[:] - origin if origin.any() else X[:]
+        return dense, dense.T
 
     @cached_property
     def _factors(self) -> tuple[Array, Array | float]:
@@ -75,8 +77,9 @@ def implicit_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | No
         pairs = patient_lanczos(apply, Z.order, count)
     else:
         budget = Z.order // _ORDER_PER_STEP
-        far_from_zero = Z.scaling.origin.any()  # centring after multiplying would lose digits
-        if far_from_zero or not (budget >= 2 * expected_steps(count) or _stands_clear(Z, count)):
+        if Z.scaling.origin.any() and Z.X.shape[0] > 2 * Z.X.shape[1]:  # too tall to copy
+            return None
+        if not (budget >= 2 * expected_steps(count) or _stands_clear(Z, count)):
             return None
         pairs = lanczos(apply, Z.order, count, 2 * budget)
     return pairs and (pairs[0] * trace, pairs[1])

@@ -13,6 +13,7 @@ Operator = Callable[[Array], Array]
 
 # A Ritz pair with residual r is off by at most r in value, and by r / gap in direction.
 RESIDUAL = 1e-11
+ROUGH = 1e-5  # what an operator in float32 can reach
 MISS_CHANCE = 1e-6  # of overlooking a repeated eigenvalue, given that there is one
 
 
@@ -21,12 +22,17 @@ def expected_steps(count: int) -> int:
     return 6 * count + 80
 
 
-def lanczos(apply: Operator, order: int, count: int, max_steps: int) -> tuple[Array, Array] | None:
+def lanczos(
+    apply: Operator, order: int, count: int, max_steps: int, *, spare: int = 0
+) -> tuple[Array, Array] | None:
     """The `count` largest eigenvalues, descending, and their eigenvectors as columns.
 
     `apply` multiplies by a positive semidefinite matrix of trace about one. The answer is None
     unless every residual is small and no eigenvalue was overlooked: use a dense solver then.
+    With so many `spare` pairs after them, all are rough. They then span every eigenvector whose
+    value lies above the last wanted one or near it.
     """
+    tolerance, wanted, count = ROUGH if spare else RESIDUAL, count, count + spare
     max_steps = min(max_steps, order)
     starts = start_vectors(order)
     basis = np.empty((order, max_steps + 1), order="F")
@@ -39,14 +45,22 @@ def lanczos(apply: Operator, order: int, count: int, max_steps: int) -> tuple[Ar
         exhausted = norm <= 16 * EPS  # the basis spans an invariant subspace
         if done >= count and (exhausted or done in (due, max_steps)):
             # The smallest wanted pair nearly always converges last, so it is tested first.
-            excess = _excess(*_ritz(alpha[:done], beta[:done], count - 1, count)[::2])
+            excess = _excess(*_ritz(alpha[:done], beta[:done], count - 1, count)[::2], tolerance)
             if excess <= 1:
                 values, vectors, residuals = _ritz(alpha[:done], beta[:done], 0, 3 * count // 2)
-                if (excess := _excess(values[:count], residuals[:count])) <= 1:
+                if (excess := _excess(values[:count], residuals[:count], tolerance)) <= 1:
                     vectors = dgemm(1.0, basis[:, :done], vectors)
-                    if _all_found(apply, count, values, vectors, residuals, starts[1], max_steps):
-                        return values[:count], vectors[:, :count]
-                    return None
+                    # A copy of the last value would change nothing. The margin keeps a copy of
+                    # the one before it above the bound despite rounding.
+                    bound = values[wanted - 1] * 0.999 if spare else values[count - 2] * (1 - 1e-5)
+                    # Setting aside further, nearly converged pairs widens the gap to the bound.
+                    aside = (np.arange(len(values)) < count) | (
+                        residuals <= 1e-4 * (bound - values)
+                    )
+                    whole = count == 1 or _all_found(
+                        apply, vectors[:, aside], float(bound), starts[1], max_steps
+                    )
+                    return (values[:count], vectors[:, :count]) if whole else None
             # A run that has been slow so far gains about a digit every done / 20 steps.
             due = done + max(3, round(log10(min(excess, 1e12)) * done / 20))
         if exhausted:
@@ -83,35 +97,20 @@ def _ritz(alpha: Array, beta: Array, first: int, stop: int) -> tuple[Array, Arra
     return *pairs, beta[-1] * np.abs(pairs[1][-1])
 
 
-def _excess(values: Array, residuals: Array) -> float:
+def _excess(values: Array, residuals: Array, tolerance: float) -> float:
     """How many times too large the worst residual is."""
-    return float((residuals / np.maximum(RESIDUAL * values, EPS)).max())
+    return float((residuals / np.maximum(tolerance * values, EPS)).max())
 
 
-def _all_found(
-    apply: Operator,
-    count: int,
-    values: Array,
-    vectors: Array,
-    residuals: Array,
-    probe: Array,
-    max_steps: int,
-) -> bool:
-    """Whether no eigenvalue that belongs among the first `count` lies outside the Ritz vectors.
+def _all_found(apply: Operator, found: Array, bound: float, probe: Array, max_steps: int) -> bool:
+    """Whether no eigenvalue above `bound` lies outside the span of the columns `found`.
 
     One start vector sees only one copy of a repeated eigenvalue, so look again from another.
     The j-th Lanczos vector is p_j(A) q_0 and has length one. If an eigenvalue mu >= bound lies
     above the roots of p_j, its eigenvector's part in q_0 is therefore at most 1 / p_j(bound).
     A random q_0 has so small a part with a chance of about sqrt(order) / p_j(bound).
     """
-    if count == 1:
-        return True
-    # A copy of the last value would change nothing. The margin keeps a copy of the one before it
-    # above the bound despite rounding.
-    bound = float(values[count - 2]) * (1 - 1e-5)
-    # Setting aside further, nearly converged pairs widens the gap, so p_j(bound) grows faster.
-    aside = (np.arange(len(values)) < count) | (residuals <= 1e-4 * (bound - values))
-    found = np.asfortranarray(vectors[:, aside])
+    found = np.asfortranarray(found)
     q = _project_out(found, probe)
     q /= dnrm2(q)
     previous, beta, p, p_previous = q, 0.0, 1.0, 0.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.arrays import Array, Flags, Positions, triangle
 from eigenpanel.core.threads import blocks, in_parts
 
 _ROUNDING = 1e-13
@@ -87,11 +87,8 @@ def masked_least_squares(
 
 def _grams(mask: Array, B: Array, weights: Array) -> Array:
     """B' diag(weights * m) B for each row m of `mask`, as one product with B's pairs of columns."""
-    k = B.shape[1]
-    left, right = np.triu_indices(k)
+    left, right, places = triangle(B.shape[1])
     packed = np.zeros((len(mask), len(left)))
     for rows in blocks(range(len(B)), len(left)):
         packed += mask[:, rows] @ ((B[rows] * weights[rows, None])[:, left] * B[rows][:, right])
-    places = np.empty((k, k), int)
-    places[left, right] = places[right, left] = np.arange(len(left))
     return packed.take(places, axis=1)

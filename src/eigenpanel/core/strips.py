@@ -9,6 +9,7 @@ from eigenpanel.core.arrays import Array
 from eigenpanel.core.products import (
     add_product,
     pass_cost,
+    product,
     product_blocks,
     product_parts,
     require_product_memory,
@@ -57,6 +58,23 @@ def combine_rows(Z: Standardized, weights: Array, out: Array, *, center: bool) -
             np.matmul(weights, Z.strip(columns, centred=False).T, out=out[:, columns])
 
     in_parts(of_part, Z.length, pass_cost(Z.length, Z.order, 2 * len(weights)))
+
+
+def product_times(Z: Standardized, V: Array) -> Array:
+    """The smaller of Z'Z and ZZ' times V, without forming it.
+
+    The mean's offset is a term a b' of rank one, which comes off each strip after multiplying.
+    """
+    a, b = np.ones(Z.X.shape[0]) if Z.roots is None else Z.roots, Z.scaling.offset * Z.scaling.gain
+    a, b = (b, a) if Z.wide else (a, b)
+    found, along = np.zeros(V.shape, order="F"), np.einsum("i,ij->j", b, V)
+    for rows in blocks(range(Z.length), Z.order, 256):
+        B = Z.strip(rows, centred=False)
+        B = B if B.flags.forc else B.copy("K")  # or BLAS would copy it for each product
+        T = product(B, V) - np.outer(a[rows], along)
+        found += product(B.T, T)
+        found -= np.outer(b, np.einsum("i,ij->j", a[rows], T))
+    return found
 
 
 def residual_squares(Z: Standardized, Q: Array) -> float:

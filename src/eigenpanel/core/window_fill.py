@@ -18,8 +18,8 @@ from eigenpanel.core.shared import Patches, SharedRows
 
 _TOLERANCE = 1e-9  # of a step, in standard deviations
 _MAX_STEPS = 40
-_SLACK = 1e-3  # a run's residual, over the step before it
-_SLIGHT = 0.1  # gaps with less leverage between them settle fast, and cannot run away
+_SLACK = 1e-2  # a run's residual, over the step before it
+_SLIGHT = 0.03  # gaps with less leverage between them settle fast, and cannot run away
 
 
 def filled_together(

@@ -6,12 +6,12 @@ before it and the start of the rows after it, so a bad tick leaves no trace once
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from eigenpanel.core.arrays import Array, Flags, Positions
+from eigenpanel.core.arrays import Array, Flags, Positions, triangle
 from eigenpanel.core.reduction import ACROSS_ORDER
 from eigenpanel.core.refits import Stack
 from eigenpanel.core.shared import Past, SharedRows, shifted, typical_row
@@ -166,7 +166,7 @@ class Windows:
         A = shifted(table, origin := self.origin_near(table, span.start, slice(first, last)))
         if self.half_life is not None or not self.used[span].all():
             A *= np.sqrt(self.decay(last - 1 - np.arange(len(A))) * self.used[span])[:, None]
-        left, right, places = _triangle(len(out))
+        left, right, places = triangle(len(out))
 
         def running(rows: Array, counts: Positions) -> Array:
             """The sums of the products of the first so many rows."""
@@ -186,12 +186,3 @@ class Windows:
             packed *= self.decay(stops - last)
         out[:] = packed[places]
         return origin
-
-
-@cache
-def _triangle(order: int) -> tuple[Positions, Positions, Positions]:
-    """The rows and columns of a symmetric matrix's distinct entries, and where each entry is."""
-    left, right = np.triu_indices(order)
-    places = np.empty((order, order), np.intp)
-    places[left, right] = places[right, left] = np.arange(len(left))
-    return left, right, places
