@@ -157,12 +157,14 @@ def inference(kind: str, c: Case) -> Contest | None:
 
     def by_statsmodels() -> np.ndarray:
         X = sm.add_constant(np.asarray(c.X, np.float64))
-        return sm.OLS(c.y.astype(np.float64), X).fit(**options).bse
+        fit = sm.OLS(c.y.astype(np.float64), X).fit(use_t=True, **options)
+        return np.column_stack([fit.bse, fit.pvalues, fit.conf_int()])
 
-    return Contest(
-        lambda: ep.PCR(None).fit(c.X, c.y).inference(c.X, c.y, kind, lags=lags).std_errors,
-        {"statsmodels": by_statsmodels},
-    )
+    def ours() -> np.ndarray:
+        fit = ep.PCR(None).fit(c.X, c.y).inference(c.X, c.y, kind, lags=lags)
+        return np.column_stack([fit.std_errors, fit.p_values, fit.conf_int])
+
+    return Contest(ours, {"statsmodels": by_statsmodels})
 
 
 def gaps(c: Case) -> Contest | None:

@@ -99,6 +99,7 @@ def load(
     named, others, coded = transforms_for(frame, transform, by_default)
     # Codes define the series, so they reach back before --start.
     frame, kinds = prepared(frame if coded else _between(frame, start, end), named, None, others)
+    kinds = dict.fromkeys(frame.columns, kinds) if isinstance(kinds, str) else kinds
     frame = _between(frame, start, end) if coded else frame
     if options["columns"] is None and len(absent := optional[frame[optional].isna().all()]):
         if len(absent) == frame.shape[1]:

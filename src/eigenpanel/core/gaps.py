@@ -53,7 +53,15 @@ class Units:
             Z[:, self.varies] = known
         Z *= self.deviation
         Z += self.mean
-        return np.where(np.isnan(X), Z, X)
+        return _filled_from(X, Z)
+
+
+def _filled_from(X: Array, values: Array) -> Array:
+    """Going by positions is faster than a mask, whose scattered gaps defeat branch prediction."""
+    filled = X.copy()
+    rows, columns = np.divmod(places := np.flatnonzero(np.isnan(filled)), X.shape[1])
+    filled.ravel()[places] = values[columns] if values.ndim == 1 else values[rows, columns]
+    return filled
 
 
 class Filler(Protocol):
@@ -93,11 +101,12 @@ class Observed:
         anchor = np.nan_to_num(self.X[seen.argmax(axis=0), np.arange(seen.shape[1])])
         mean = anchor * self.center
         with np.errstate(over="ignore", invalid="ignore"):
-            D = np.where(seen, self.X - mean, 0)
+            np.putmask(D := self.X - mean, ~seen, 0)
             if self.center:
                 offset = np.einsum("i,ij->j", self.w, D) / weight
                 mean += offset
-                np.subtract(D, offset, out=D, where=seen)
+                D -= offset
+                D *= seen
             squares = np.einsum("i,ij->j", self.w, np.square(D, out=D))
         if not np.isfinite(squares.sum()):
             raise NotFiniteError
@@ -109,7 +118,7 @@ class Observed:
 
     @property
     def mean_filled(self) -> Array:
-        return np.where(np.isnan(self.X), self.units.mean, self.X)
+        return _filled_from(self.X, self.units.mean)
 
     @cached_property
     def gap_shares(self) -> Array:

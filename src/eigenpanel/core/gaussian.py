@@ -43,8 +43,8 @@ class Gaussian:
         # V diag(along) V' + rest (I - V V')
         B = self.vectors * units
         B *= np.sqrt(np.abs(excess := along - rest))[:, None]
-        matrix: Array = np.dot(B.T * np.sign(excess), B)
-        matrix.flat[:: len(units) + 1] += rest * units * units
+        matrix: Array = (B.T * np.sign(excess)) @ B
+        matrix.ravel()[:: len(units) + 1] += rest * units * units
         return matrix
 
     def log_density(self, X: Matrix) -> Array:

@@ -1,6 +1,7 @@
 """The largest eigenpairs of a symmetric operator, by Lanczos iteration with checked results."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import log10, sqrt
 
 import numpy as np
@@ -69,8 +70,9 @@ def lanczos(
     return None
 
 
+@lru_cache(maxsize=4)
 def start_vectors(order: int) -> Array:
-    """Generic, but fixed, so that every run gives the same answer."""
+    """Generic, but fixed, so that every run gives the same answer. They are not to be written."""
     return np.random.default_rng(0).standard_normal((2, order))
 
 
@@ -111,7 +113,7 @@ def _all_found(apply: Operator, found: Array, bound: float, probe: Array, max_st
     A random q_0 has so small a part with a chance of about sqrt(order) / p_j(bound).
     """
     found = np.asfortranarray(found)
-    q = _project_out(found, probe)
+    q = _project_out(found, probe.copy())
     q /= dnrm2(q)
     previous, beta, p, p_previous = q, 0.0, 1.0, 0.0
     enough = sqrt(len(q)) / MISS_CHANCE

@@ -15,6 +15,7 @@ from eigenpanel.core.decompose import decompose
 from eigenpanel.core.fixed_point import fixed_point
 from eigenpanel.core.gaps import Fill, Observed, Units
 from eigenpanel.core.masked import Holes, Regressions, masked_least_squares
+from eigenpanel.core.products import split_product
 from eigenpanel.core.scaling import Scaling
 from eigenpanel.core.spectrum import Spectrum
 from eigenpanel.core.threads import own_threads
@@ -45,8 +46,8 @@ class LowRank:
         L, weighted = self.loadings, self.loadings * self.metric[:, None]
         # Z is zero in its gaps, so the intercept comes off the observed cells alone.
         shift = weighted * self.intercept[:, None]
-        products = Z @ weighted - shift.sum(axis=0)
-        products[holes.rows] += holes.mask @ shift[holes.columns]
+        products = split_product(Z, weighted) - shift.sum(axis=0)
+        products[holes.rows] += split_product(holes.mask, shift[holes.columns])
         noise, prior = self.noise * self.metric, self.noise * np.eye(L.shape[1])
         return masked_least_squares(
             L, self.metric, products, holes, noise, prior, shrink_all=self.shrunk
@@ -126,7 +127,7 @@ class _Iteration:
         # from shrinking itself away.
         prior = np.zeros((center + k, center + k))
         prior[center:, center:] = noise * np.linalg.inv(old.T @ old / p + np.eye(k) / k)
-        products, holes = Z.T @ (F * w[:, None]), data.holes.transposed
+        products, holes = split_product(Z.T, F * w[:, None]), data.holes.transposed
         columns = masked_least_squares(
             F, w, products, holes, noise * w, prior, shrink_all=self.shrunk
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenpanel.core.arrays import Array, Flags, Positions, triangle
+from eigenpanel.core.products import pass_cost
 from eigenpanel.core.threads import blocks, in_parts
 
 _ROUNDING = 1e-13
@@ -81,7 +82,8 @@ def masked_least_squares(
         return sum(solve(holes.mask[block], holes.rows[block]) for block in blocks(part, k * k, 64))
 
     count = len(holes.rows)
-    found = in_parts(of_part, count, count * k * k * (len(design) + 20 * k)) if k and count else []
+    cost = pass_cost(count, len(design) + 20 * k, k * k)
+    found = in_parts(of_part, count, cost) if k and count else []
     return Regressions(coefficients @ T.T, explained, any(found))
 
 

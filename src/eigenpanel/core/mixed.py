@@ -10,7 +10,8 @@ from scipy.linalg.blas import sgemm, ssymm, ssymv, ssyrk
 
 from eigenpanel.core.arrays import Array, Floats, Matrix, column_major
 from eigenpanel.core.lanczos import ROUGH, expected_steps, lanczos
-from eigenpanel.core.products import product, require_product_memory
+from eigenpanel.core.memory import fits
+from eigenpanel.core.products import product
 from eigenpanel.core.scaling import Standardized
 from eigenpanel.core.sparse import Sparse
 from eigenpanel.core.strips import product_times
@@ -25,7 +26,8 @@ _MAX_STEPS = 100
 def mixed_pays(X: Matrix, count: int) -> bool:
     """The measured break-even. The corrections cost in proportion to the count."""
     order, length = sorted(X.shape)
-    return not isinstance(X, Sparse) and order >= 1000 + 40 * count and length * order**2 >= 1e10
+    large = order >= 1000 + 40 * count and length * order**2 >= 1e10
+    return large and not isinstance(X, Sparse) and fits(3 * order**2)  # in case float64 is needed
 
 
 def mixed_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | None:
@@ -60,7 +62,6 @@ def mixed_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | None:
 
 def _rough_product(Z: Standardized, trace: float) -> Floats:
     """Over its trace, which keeps it inside the range of float32."""
-    require_product_memory(Z.order, Z.X.shape, copies=1)
     S, like = None, Z.strip(slice(2))
     for slab in blocks(range(Z.length), Z.order, 1024):
         rows = range(slab.start, slab.stop)

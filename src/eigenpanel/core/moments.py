@@ -126,6 +126,8 @@ def _nearby_origin(X: Matrix, weights: Array | None) -> Array:
     offset = np.einsum("i,ij->j", share, pilot)
     variance = np.einsum("i,ij->j", share, np.square(pilot, out=pilot)) - offset**2
     mean: Array = anchor + offset
+    if np.isnan(mean).any():  # which spares most tables with gaps a whole pass
+        raise NotFiniteError
     return np.zeros(p) if (mean**2 <= 4 * variance).all() else mean
 
 

@@ -75,6 +75,12 @@ def product(A: Array, B: Array) -> Array:
     return dgemm(1.0, left, right, trans_a=flip_left, trans_b=flip_right)
 
 
+def split_product(A: Array, B: Array) -> Array:
+    """A B for a thin B, with the rows of A shared out among our own threads."""
+    cost = pass_cost(len(A), A.shape[1], 2 * B.shape[1])
+    return np.concatenate(in_parts(lambda part: A[part.start : part.stop] @ B, len(A), cost))
+
+
 def times(A: Array, v: Array) -> Array:
     """A v for a contiguous A, on SciPy's threads."""
     stored, flipped = column_major(A)

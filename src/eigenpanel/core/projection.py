@@ -45,3 +45,17 @@ def project(X: Matrix, scaling: Scaling, W: Floats, plus: Array | float = 0.0) -
     with np.errstate(invalid="ignore", over="ignore"):
         in_parts(of_part, n, pass_cost(n, p, 2 * k))
     return out
+
+
+def reconstruct(scores: Floats, W: Floats, mean: Floats) -> Floats:
+    """scores W + mean. A column of ones adds the mean, so that the rows are written only once."""
+    (n, k), p, W = scores.shape, len(mean), np.concatenate([W, mean[None]])
+    out = np.empty((n, p), np.result_type(scores, W))
+
+    def of_part(part: range) -> None:
+        for rows in blocks(part, k + 1):
+            ones = np.ones((rows.stop - rows.start, 1), scores.dtype)
+            np.matmul(np.concatenate([scores[rows], ones], axis=1), W, out=out[rows])
+
+    in_parts(of_part, n, pass_cost(n, p, 2 * k))
+    return out

@@ -85,7 +85,7 @@ class Refitter:
         if self.custom is not None:
             return of_part(range(len(plan)))
         with own_threads():
-            each = min(n, p) ** 2 * (20 * min(n, p) + p * (n < p)) + 1e5
+            each = min(n, p) ** 2 * (8 * min(n, p) + p * (n < p)) + 1e5
             parts = in_parts(of_part, len(plan), len(plan) * each)
         return [result for part in parts for result in part]
 

@@ -26,7 +26,11 @@ def slope_terms(coefficients: Array, vectors: Array, scale: Array) -> Array:
 def slope_path(terms: Array) -> Array:
     """The slopes with 0, 1, ..., k components: shape (k + 1, q, p)."""
     path = np.zeros((len(terms) + 1, *terms.shape[1:]))
-    np.cumsum(terms, axis=0, out=path[1:])
+    if terms[:1].size < 500:
+        np.cumsum(terms, axis=0, out=path[1:])
+    else:  # `cumsum` walks down one column at a time
+        for before, term, after in zip(path, terms, path[1:], strict=False):
+            np.add(before, term, out=after)
     return path
 
 

@@ -23,7 +23,7 @@ T = TypeVar("T")
 LARGE = 1000  # from this order on, a symmetric matrix is best left to BLAS threads
 _LARGE_IF_FULL = 400  # the same, when most of its eigenvectors are wanted
 _TINY_FLOPS = 2.5e5  # BLAS starts no threads for so little
-_FLOPS_PER_THREAD = 8e6  # less work than this does not repay waking a thread
+_FLOPS_PER_THREAD = 1.5e7  # less work than this does not repay waking a thread
 _BLOCK_CELLS = 1 << 17  # 1 MB of float64, so that a block stays in cache between its uses
 
 _allowed: ContextVar[int] = ContextVar("allowed", default=0)  # zero outside `own_threads`

@@ -89,14 +89,14 @@ def one_error_rule(errors: Array, weights: Array) -> tuple[int, Array, Array]:
     """
     errors, weights = errors[weights > 0], weights[weights > 0]
     shares, means = weights / weights.sum(), errors / weights[:, None, None]
-    pooled = np.tensordot(shares, means, 1)
+    pooled = np.einsum("f,fkq->kq", shares, means)
     relative = (means / np.where(pooled[0] > 0, pooled[0], np.inf)).mean(axis=2)
     best = int((shares @ relative).argmin())
 
     def excess(values: Array) -> tuple[Array, Array]:
         differences = values - values[:, best : best + 1]
-        mean, folds = np.tensordot(shares, differences, 1), len(shares)
-        spread = np.tensordot(shares**2, (differences - mean) ** 2, 1)
+        mean, folds = np.einsum("f,f...->...", shares, differences), len(shares)
+        spread = np.einsum("f,f...->...", shares**2, (differences - mean) ** 2)
         return mean, np.sqrt(spread * folds / max(folds - 1, 1))
 
     mean, error = excess(relative)

@@ -18,7 +18,7 @@ from eigenpanel.errors import InputError, InputTypeError, listing
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
-def as_panel(X: object, name: str = "X") -> Panel:
+def as_panel(X: Any, name: str = "X") -> Panel:
     """A date column becomes the index. Values are not copied where that can be helped.
 
     >>> as_panel(pd.DataFrame({"day": pd.date_range("2024", periods=2), "a": [1, 2]})).values
@@ -33,6 +33,8 @@ def as_panel(X: object, name: str = "X") -> Panel:
         panel = Panel(_from_sparse(X, name))
     elif isinstance(X, pd.DataFrame):
         panel = _from_pandas(X, name)
+    elif _is_small_polars(X):
+        panel = Panel(X.to_numpy(), pd.Index(X.columns))
     elif isinstance(frame := _wrapped(X, name), nw.DataFrame):
         panel = _from_narwhals(frame, name)
     elif isinstance(frame, nw.LazyFrame):
@@ -141,6 +143,13 @@ def _is_scattered(frame: pd.DataFrame) -> bool:
     """Whether `to_numpy` would have to gather the columns into a new array."""
     head = frame.iloc[:2]
     return not np.may_share_memory(head.to_numpy(), head.to_numpy())
+
+
+def _is_small_polars(X: Any) -> bool:
+    """One of a single kind of float, which narwhals would take as long to wrap as we to fit."""
+    if not nw.dependencies.is_polars_dataframe(X) or X.height * X.width > 100_000:
+        return False
+    return {type(kind).__name__ for kind in X.dtypes} in ({"Float64"}, {"Float32"})
 
 
 def _wrapped(X: Any, name: str) -> object:

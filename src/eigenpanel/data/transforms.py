@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.products import pass_cost
+from eigenpanel.core.threads import blocks, in_parts
 from eigenpanel.data.calendar import after_long_gaps, trading_rows
 from eigenpanel.data.convert import as_panel
 from eigenpanel.data.kinds import suggested_transforms
@@ -62,8 +64,8 @@ def prepare(
 
 def prepared(
     frame: object, transform: str | Mapping[Any, str], codes: object, others: str
-) -> tuple[pd.DataFrame, dict[Hashable, Any]]:
-    """The same, and each column's transform or code."""
+) -> tuple[pd.DataFrame, dict[Hashable, Any] | str]:
+    """The same, and each column's transform or code, or the one transform of them all."""
     table = frame.to_frame() if isinstance(frame, pd.Series) else frame
     named, others = (transform, others) if isinstance(transform, Mapping) else ({}, transform)
     check_transforms(*named.values(), others)
@@ -74,7 +76,8 @@ def prepared(
         raise InputError(f"There is no column {listing(unknown)} to transform.")
     codes = codes_of(table) if codes is None else codes
     levels = trading_rows(levels, keep_strays=codes is not None)
-    kinds = chosen_kinds(levels, named, others, codes)
+    alike = not named and others in STEPS  # then nothing need be done for each of many columns
+    kinds = others if alike else chosen_kinds(levels, named, others, codes)
     result = transformed(levels, kinds)
     if result is levels:
         result = result.copy()
@@ -133,9 +136,9 @@ def _checked_codes(codes: Any, columns: pd.Index, wanted: list[Hashable]) -> dic
     return {label: int(codes[label]) for label in wanted}
 
 
-def transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any]) -> pd.DataFrame:
-    each = list(kinds.values())
-    groups: dict[Any, Any] = dict.fromkeys(each, range(len(each)))
+def transformed(levels: pd.DataFrame, kinds: Mapping[Hashable, Any] | str) -> pd.DataFrame:
+    each = [kinds] if isinstance(kinds, str) else list(kinds.values())
+    groups: dict[Any, Any] = dict.fromkeys(each, range(levels.shape[1]))
     if len(groups) > 1:
         groups = {kind: [j for j, own in enumerate(each) if own == kind] for kind in groups}
     if list(groups) == ["none"]:
@@ -178,12 +181,23 @@ def _step(step: str, x: Array, broken: Flags) -> Array:
     """A change loses the first row, and is NaN across a long gap in the dates."""
     if step == "log":
         return np.log(x)
+    changes = np.empty_like(x[1:])
+    later, earlier, out = (
+        a.T if x.strides[0] < x.strides[1] else a for a in (x[1:], x[:-1], changes)
+    )
+
+    def of_part(part: range) -> None:
+        for lines in blocks(part, out.shape[1], 1):
+            found = np.subtract(later[lines], earlier[lines], out=out[lines])
+            if step != "diff":
+                found /= earlier[lines]
+            if step == "log-returns":
+                np.log1p(found, out=found)
+
     with np.errstate(divide="ignore", invalid="ignore"):  # from a zero across such a gap
-        changes = x[1:] - x[:-1]
-        changes[broken[len(broken) - len(changes) :]] = np.nan
-        if step != "diff":
-            changes /= x[:-1]
-    return np.log1p(changes, out=changes) if step == "log-returns" else changes
+        in_parts(of_part, len(out), pass_cost(len(out), out.shape[1], 30))
+    changes[broken[len(broken) - len(changes) :]] = np.nan
+    return changes
 
 
 def _require_signs(step: str, x: Array, levels: pd.DataFrame, broken: Flags) -> None:

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from eigenpanel.core.arrays import Array, Floats
 from eigenpanel.core.gaussian import Gaussian
 from eigenpanel.core.noise import noise_band
+from eigenpanel.core.projection import reconstruct
 from eigenpanel.core.rotation import rotate
 from eigenpanel.data.cells import naming_bad_cells, require_finite
 from eigenpanel.data.convert import as_panel, is_dask
@@ -272,9 +273,7 @@ class PCA(Summarized, Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMix
         W = self.components_ * self.scale_
         if self.whiten:
             W *= np.sqrt(self.explained_variance_)[:, None]
-        rows: Floats = scores @ W
-        rows += self.mean_
-        return rows
+        return reconstruct(scores, W, self.mean_)
 
     def scores(self, X: object) -> pd.DataFrame:
         """`transform(X)` as a table, with the row labels of X and columns PC1, PC2, ..."""

@@ -100,9 +100,11 @@ def decompose_as_fitted(
     for ours, theirs in (fitted.scaling, found.scaling[:p]), (targets, found.scaling[p:]):
         if ours is not None:
             a, b = Units.of(ours, total), Units.of(theirs, total)
-            sizes = [*b.deviation, sample.weights.total], [*a.deviation, total]
-            same = np.allclose(b.mean, a.mean, 1e-12, tolerance * a.deviation)
-            if not (same and np.allclose(*sizes, rtol=tolerance, atol=0)):
+            moved = np.maximum(
+                abs(b.mean - a.mean) - 1e-12 * abs(a.mean), abs(b.deviation - a.deviation)
+            )
+            same = (moved <= tolerance * a.deviation).all()
+            if not (same and abs(sample.weights.total - total) <= tolerance * total):
                 raise other_data(fitted, call)
     return found
 

@@ -68,9 +68,8 @@ def infer(
         w = np.ones(n) if sample.weights.values is None else sample.weights.values
     std = np.sqrt(np.einsum("i,iq->q", w, residuals**2) / df)
     left = (1 - model.r2_path[-1]) * of_y.sum_squares
-    if not np.allclose(
-        std**2 * df, left, 0, 1e-4 * of_y.sum_squares + 1e-20 * total * of_y.mean**2
-    ):
+    allowed = 1e-4 * of_y.sum_squares + 1e-20 * total * of_y.mean**2
+    if not (abs(std**2 * df - left) <= allowed).all():
         raise other_data(fitted, "inference")  # the same values, but paired in another way
 
     detail = ""
