@@ -64,7 +64,7 @@ def fit(c: Case, *, everything: bool = False) -> Contest:
 
     peers = {f"scikit-learn {solver}": partial(by, solver) for solver in _solvers(c, k)}
     return Contest(
-        lambda: ep.PCA(k, scale=c.scale).fit(c.X, None, c.weights).explained_variance_,
+        lambda: ep.PCA(k, scale=c.scale).fit(c.X, None, c.weights).explained_variance_[: c.n],
         {"NumPy": partial(_weighted_variances, c, k)} if c.weighted else peers,
     )
 

@@ -7,8 +7,9 @@ directions, their mean variance.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from eigenpanel.core.arrays import Array, Matrix
+from eigenpanel.core.arrays import Array, Floats, Matrix
 from eigenpanel.core.moments import NotFiniteError
 from eigenpanel.core.products import pass_cost
 from eigenpanel.core.scaling import Scaling, Standardized
@@ -30,20 +31,20 @@ class Gaussian:
     def is_singular(self) -> bool:
         return not self.variances.all() or (self.n_others > 0 and self.noise == 0)
 
-    def covariance(self) -> Array:
+    def covariance(self, dtype: DTypeLike) -> Floats:
         """In the units of the input."""
-        return self._matrix(self.variances, self.noise, self.scaling.scale)
+        return self._matrix(self.variances, self.noise, self.scaling.scale, dtype)
 
-    def precision(self) -> Array:
+    def precision(self, dtype: DTypeLike) -> Floats:
         """The inverse covariance has the same eigenvectors and the reciprocal eigenvalues."""
         rest = 1 / self.noise if self.n_others else 0.0
-        return self._matrix(1 / self.variances, rest, 1 / self.scaling.scale)
+        return self._matrix(1 / self.variances, rest, 1 / self.scaling.scale, dtype)
 
-    def _matrix(self, along: Array, rest: float, units: Array) -> Array:
+    def _matrix(self, along: Array, rest: float, units: Array, dtype: DTypeLike) -> Floats:
         # V diag(along) V' + rest (I - V V')
         B = self.vectors * units
         B *= np.sqrt(np.abs(excess := along - rest))[:, None]
-        matrix: Array = (B.T * np.sign(excess)) @ B
+        matrix: Floats = np.asarray(B.T * np.sign(excess), dtype) @ np.asarray(B, dtype)
         matrix.ravel()[:: len(units) + 1] += rest * units * units
         return matrix
 

@@ -21,7 +21,7 @@ from eigenpanel.core.spectrum import Spectrum
 from eigenpanel.core.threads import own_threads
 
 _MAX_STEPS = 500
-_TOLERANCE = 1e-8  # of a step, in standard deviations
+_TOLERANCE = 1e-10  # of a step, in standard deviations
 _SHRUNK_TOLERANCE = 1e-6
 _TINY = 1e-14
 _EXACT = 1e-13  # less noise than this is rounding, which must not show as movement

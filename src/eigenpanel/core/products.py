@@ -53,7 +53,10 @@ def add_product(total: Array | None, B: Array) -> Array:
         return dsyrk(1.0, A, beta, total, trans=not flipped, lower=1, overwrite_c=1)
     # NumPy releases the GIL, which SciPy's BLAS wrappers do not. `@` reads a strided block in
     # place but keeps the GIL for results under 500 cells; `dot` always lets go of it.
-    term: Array = (B.T @ B if B.shape[1] > 22 else np.dot(B.T, B)).T
+    if B.shape[1] <= 6 and B.strides[0] == B.itemsize:  # a few long columns, pair by pair
+        term: Array = np.vecdot(B.T[:, None], B.T).T
+    else:
+        term = (B.T @ B if B.shape[1] > 22 else np.dot(B.T, B)).T
     if total is None:
         return term
     total += term

@@ -54,8 +54,9 @@ def reconstruct(scores: Floats, W: Floats, mean: Floats) -> Floats:
 
     def of_part(part: range) -> None:
         for rows in blocks(part, k + 1):
-            ones = np.ones((rows.stop - rows.start, 1), scores.dtype)
-            np.matmul(np.concatenate([scores[rows], ones], axis=1), W, out=out[rows])
+            B = np.empty((rows.stop - rows.start, k + 1), out.dtype, "F" if k < 8 else "C")
+            B[:, :k], B[:, k] = scores[rows], 1
+            np.matmul(B, W, out=out[rows])
 
     in_parts(of_part, n, pass_cost(n, p, 2 * k))
     return out

@@ -74,7 +74,10 @@ def _changes(shared: SharedRows, lacks: Flags, found: Refits, count: int) -> tup
     sigma, weight = np.sqrt(found.squares[:, :count].clip(1e-280)), shared.sums()[:, 0]
     U = np.column_stack([weight.clip(1e-100)[fit] ** -0.5, scores / sigma[fit]])
     w = shared.weights[fit, row]
-    change, by_column = _amplified(change, fit * p + column, U, U * w[:, None], 1 / w.clip(1e-280))
+    explained = np.einsum("bk,bkp->bp", sigma**2, found.vectors[:, :count] ** 2)
+    noise = 1 - (explained / np.where(squares > 0, squares, np.inf)).sum(axis=1) / live
+    noise = noise[fit] / w.clip(1e-280)
+    change, by_column = _amplified(change, fit * p + column, U, U * w[:, None], noise)
     return change * scale, np.bincount(fit, by_row | by_column, b) > 0
 
 

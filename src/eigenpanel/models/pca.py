@@ -411,11 +411,11 @@ class PCA(Summarized, Streaming, ClassNamePrefixFeaturesOutMixin, TransformerMix
 
     def get_covariance(self) -> Floats:
         """The model's covariance in the units of the input: the components plus even noise."""
-        return self._gaussian().covariance().astype(self.mean_.dtype, copy=False)
+        return self._gaussian().covariance(self.mean_.dtype)
 
     def get_precision(self) -> Floats:
         """The inverse of `get_covariance()`."""
-        return self._regular_gaussian().precision().astype(self.mean_.dtype, copy=False)
+        return self._regular_gaussian().precision(self.mean_.dtype)
 
     def score_samples(self, X: object) -> Floats:
         """The log-likelihood of each row under the Gaussian with the model's covariance."""
