@@ -73,13 +73,15 @@ def command_rows(seed: int) -> Iterator[Row]:
     yield csv_row(5000, seed, None)
 
 
+def write_returns(file: Path, n: int, seed: int) -> None:
+    table = pl.DataFrame(simulated_returns(n, 50, seed), orient="row")
+    dates = pl.Series("date", pd.date_range("2020", periods=n, freq="min"))
+    table.insert_column(0, dates).write_csv(file, float_precision=7)
+
+
 def csv_row(n: int, seed: int, target: float | None) -> Row:
     with tempfile.TemporaryDirectory() as folder:
-        table = pl.DataFrame(simulated_returns(n, 50, seed), orient="row")
-        dates = pl.Series("date", pd.date_range("2020", periods=n, freq="min"))
-        table.insert_column(0, dates).write_csv(
-            file := Path(folder, "returns.csv"), float_precision=7
-        )
+        write_returns(file := Path(folder, "returns.csv"), n, seed)
         ours = partial(_run, COMMAND, "pca", file, "-k", 5, "--json")
         theirs = partial(_run, sys.executable, "-c", _PEER_SCRIPT, file)
         found, right = json.loads(ours())["explained_variance"], np.array(json.loads(theirs()))

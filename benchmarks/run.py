@@ -15,6 +15,7 @@ from growth import print_growth
 from harness import Row, print_cells, print_header
 from interfaces import command_rows, frame_rows, model_rows
 from large import large_rows, print_large_memory
+from limits import print_limits
 from memory import print_memory
 from r_peers import PACKAGES, has_r
 from refits import refit_rows
@@ -30,7 +31,12 @@ TIMED = {
     "commands": command_rows,
     "large": large_rows,
 }
-OTHERS = {"memory": print_memory, "large-memory": print_large_memory, "growth": print_growth}
+OTHERS = {
+    "memory": print_memory,
+    "large-memory": print_large_memory,
+    "growth": print_growth,
+    "limits": print_limits,
+}
 PARTS = [*TIMED, *OTHERS]
 
 

@@ -132,7 +132,9 @@ def always_mixed(monkeypatch):
 def test_float32_product_is_corrected(shape, order, offset, unit, taken):
     draws = Draws(5)
     X = np.array((draws.F(*shape, 3, 1) + offset) * unit, order=order)
-    assert_exact(ep.PCA(9).fit(X), X)
+    assert_exact(pca := ep.PCA(9).fit(X), X)
+    others = svd_pca(X)[0][9:] / unit**2 * (len(X) - 1)
+    assert pca._fitted.spectrum.remainder_norm / unit**2 == pytest.approx(np.linalg.norm(others))
     w, y = draws.generator.integers(0, 3, len(X)), X[:, 0] + X[:, 1]
     pcr, rows = ep.PCR(6).fit(X, y, w), X.repeat(w, axis=0)
     assert_exact(pcr.pca_, rows, scale=True)

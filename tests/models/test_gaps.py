@@ -41,6 +41,16 @@ def test_low_rank_is_the_fixed_point_of_stock_and_watson(shape, scale, center):
     assert (pca.fill_rank_, pca.n_filled_) == (3, np.isnan(X).sum())
 
 
+def test_a_slow_fill_reaches_its_fixed_point():
+    """Most of these components lie in the noise, where they turn for many steps."""
+    X = with_gaps(Draws(0).F(200, 150, 2, 1), 0.15)
+    filled = (pca := ep.PCA(10).fit(X)).impute(X).to_numpy()
+    assert "shrunk" not in pca.summary()
+    Z = filled - filled.mean(axis=0)
+    V = np.linalg.svd(Z, full_matrices=False)[2][:10]
+    assert_allclose((Z @ V.T @ V)[np.isnan(X)], Z[np.isnan(X)], rtol=0, atol=1e-8)
+
+
 @pytest.mark.parametrize("ragged", [False, True])
 def test_gaussian_is_maximum_likelihood(ragged):
     X = NARROW.copy() if ragged else METHODS["gaussian"]

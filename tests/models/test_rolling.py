@@ -333,3 +333,12 @@ def test_the_ragged_sp500(data):
         rows = returns[-330:][i : i + 252].loc[:, ~np.isnan(roll.components[i, 0])]
         fresh = ep.PCA(5).fit(rows)
         assert_allclose(roll.explained_variance[i], fresh.explained_variance_, rtol=1e-8)
+
+
+def test_windows_whose_fills_are_slow_equal_a_fresh_pca(data):
+    """Here a volatile stock with gaps nearly takes a component to itself."""
+    returns = ep.prepare(ep.read_table(data / "stocks/sp500-members-2013-2018.csv.gz"), "returns")
+    roll = ep.rolling_pca(returns := returns[516 : 520 + 252], 5)
+    for i in range(5):
+        fresh = ep.PCA(5).fit(returns[i : i + 252].loc[:, ~np.isnan(roll.components[i, 0])])
+        assert_allclose(roll.explained_variance[i], fresh.explained_variance_, rtol=1e-7)

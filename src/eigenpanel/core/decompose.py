@@ -17,7 +17,7 @@ from scipy.linalg.blas import dtrsm
 from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, side_by_side
 from eigenpanel.core.counting import count_for_share
 from eigenpanel.core.eigen import is_few, norm_beyond, top_eigenpairs
-from eigenpanel.core.implicit import Products, implicit_eigenpairs, may_pay, sampled_norm_beyond
+from eigenpanel.core.implicit import Products, implicit_eigenpairs, may_pay
 from eigenpanel.core.mixed import mixed_eigenpairs, mixed_pays
 from eigenpanel.core.moments import Moments, moments_of
 from eigenpanel.core.products import add_product, product, require_product_memory
@@ -31,7 +31,7 @@ from eigenpanel.core.root import (
 )
 from eigenpanel.core.scaling import Scaling, Standardized, standardized_moments
 from eigenpanel.core.sparse import Sparse
-from eigenpanel.core.spectrum import Spectrum, complete_basis, sign_flips
+from eigenpanel.core.spectrum import Leading, Spectrum, complete_basis, sign_flips
 from eigenpanel.core.strips import combine_rows, gram_matrix, residual_squares
 from eigenpanel.core.threads import blocks, own_threads, threads_for
 from eigenpanel.core.weights import RowWeights
@@ -142,8 +142,9 @@ def _solve(job: _Job) -> Decomposition:
         return _assemble(job, scaling, Z, nothing, scatter)
 
     count = min(wanted, most) if isinstance(wanted, int) else most
-    pairs, S = next(filter(None, (route(Z, count) for route in shortcuts)), None), None
-    if pairs is None:
+    if leading := next(filter(None, (route(Z, count) for route in shortcuts)), None):
+        pairs = leading.values, leading.vectors
+    else:
         if job.wide:
             S = gram_matrix(Z, center=job.projects)
         else:
@@ -168,12 +169,12 @@ def _solve(job: _Job) -> Decomposition:
         if count == most:
             terms = _Terms(squares, vectors, 0.0, projections)
         else:
-            norm = sampled_norm_beyond(Z, vectors) if S is None else norm_beyond(S, squares)
+            norm = leading.norm_beyond if leading else norm_beyond(S, squares)
             terms = _Terms(squares, vectors, None, projections, norm)
     return _assemble(job, scaling, Z, terms, scatter)
 
 
-def _shortcuts(job: _Job) -> list[Callable[[Standardized, int], tuple[Array, Array] | None]]:
+def _shortcuts(job: _Job) -> list[Callable[[Standardized, int], Leading | None]]:
     """The routes to try, in turn, before the product is formed in float64."""
     formed = job.moments is not None and not job.wide
     if formed or job.rooted or not isinstance(job.wanted, int) or not job.wanted:

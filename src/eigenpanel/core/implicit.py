@@ -13,6 +13,7 @@ from eigenpanel.core.memory import require_memory
 from eigenpanel.core.products import times
 from eigenpanel.core.scaling import Standardized
 from eigenpanel.core.sparse import Sparse
+from eigenpanel.core.spectrum import Leading
 from eigenpanel.core.threads import LARGE, own_threads
 
 # A step reads the data twice at the speed of memory. Forming the product of order m, at the
@@ -65,8 +66,8 @@ class Products:
         return times(A, v) if isinstance(A, np.ndarray) else A @ v
 
 
-def implicit_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | None:
-    """Leading eigenpairs of the smaller of Z'Z and ZZ', or None if it had better be formed."""
+def implicit_eigenpairs(Z: Standardized, count: int) -> Leading | None:
+    """Of the smaller of Z'Z and ZZ', or None if it had better be formed."""
     products, trace = Products(Z), float(Z.scaling.sum_squares.sum())
     first, second = (products.forward, products.backward)[:: -1 if Z.wide else 1]
 
@@ -82,7 +83,7 @@ def implicit_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | No
         if not (budget >= 2 * expected_steps(count) or _stands_clear(Z, count)):
             return None
         pairs = lanczos(apply, Z.order, count, 2 * budget)
-    return pairs and (pairs[0] * trace, pairs[1])
+    return pairs and Leading(pairs[0] * trace, pairs[1], _sampled_norm_beyond(Z, pairs[1]))
 
 
 def patient_lanczos(apply: Operator, order: int, count: int) -> tuple[Array, Array] | None:
@@ -109,7 +110,7 @@ def _outside(Q: Array, v: Array) -> Array:
     return dgemv(-1.0, Q, dgemv(1.0, Q, v, trans=1), 1.0, v)
 
 
-def sampled_norm_beyond(Z: Standardized, Q: Array) -> float:
+def _sampled_norm_beyond(Z: Standardized, Q: Array) -> float:
     """An estimate of the norm of the eigenvalues outside the span of Q, from a thin sample.
 
     Its square is the sum of (r_i'r_j)^2 over all pairs of residual strips r_i and r_j.

@@ -14,6 +14,7 @@ from eigenpanel.core.memory import fits
 from eigenpanel.core.products import product
 from eigenpanel.core.scaling import Standardized
 from eigenpanel.core.sparse import Sparse
+from eigenpanel.core.spectrum import Leading
 from eigenpanel.core.strips import product_times
 from eigenpanel.core.threads import blocks
 
@@ -30,8 +31,8 @@ def mixed_pays(X: Matrix, count: int) -> bool:
     return large and not isinstance(X, Sparse) and fits(3 * order**2)  # in case float64 is needed
 
 
-def mixed_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | None:
-    """Leading eigenpairs of the smaller of Z'Z and ZZ', or None if that is needed in float64."""
+def mixed_eigenpairs(Z: Standardized, count: int) -> Leading | None:
+    """Of the smaller of Z'Z and ZZ', or None if that is needed in float64."""
     trace = float(Z.scaling.sum_squares.sum())
     S = _rough_product(Z, trace)
     # Spare pairs keep the corrections away from the eigenvalues next to the wanted ones.
@@ -42,7 +43,7 @@ def mixed_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | None:
         5 * expected_steps(count),
         spare=count // 2 + 2,
     )
-    if pairs is None or pairs[0][count - 1] < _SPAN * pairs[0][0]:
+    if pairs is None or pairs[0][count] < _SPAN * pairs[0][0]:
         return None
     V = pairs[1]
     W = product_times(Z, V) / trace
@@ -52,7 +53,8 @@ def mixed_eigenpairs(Z: Standardized, count: int) -> tuple[Array, Array] | None:
         R = W[:, :count] - V[:, :count] * values[:count]
         excess = np.sqrt(np.einsum("ij,ij->j", R, R)) / (_RESIDUAL * values[:count])
         if not len(off := np.flatnonzero(excess > 1)):
-            return values[:count] * trace, V[:, :count]
+            values, V = values[:count], V[:, :count]
+            return Leading(values * trace, V, trace * _norm_without(S, values, V))
         if excess.max() * _RESIDUAL > 10 * ROUGH:  # float32 has erred too much to vouch for V
             return None
         V[:, off] += _corrections(S, V, values[off], R[:, off], 0.5 / excess[off])
@@ -99,3 +101,10 @@ def _corrections(S: Floats, V: Array, values: Array, R: Array, shares: Array) ->
                 break
     found[:, going] = x
     return found * sizes
+
+
+def _norm_without(S: Floats, values: Array, V: Array) -> float:
+    """Of S - V diag(values) V', which takes the place of S. Its upper triangle holds zeros."""
+    S = ssyrk(-1.0, V * np.sqrt(values), 1.0, S, lower=1, overwrite_c=1)
+    lower = np.einsum("ij,ij->j", S, S).sum(dtype=np.float64)
+    return float(np.sqrt(2 * lower - np.square(S.diagonal(), dtype=np.float64).sum()))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import hypot
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,14 @@ class Spectrum:
         remainder = self.remainder + float(self.squares[count:].sum())
         norm = hypot(self.remainder_norm, *self.squares[count:])
         return Spectrum(self.squares[:count], self.vectors[:count].copy(), remainder, norm)
+
+
+class Leading(NamedTuple):
+    """The largest eigenpairs of a product that was not formed in float64."""
+
+    values: Array
+    vectors: Array  # as columns
+    norm_beyond: float  # of the other eigenvalues
 
 
 def sign_flips(vectors: Array) -> Array:

@@ -1,7 +1,6 @@
 """Level, slope and curvature of a yield curve, and the trades and risks that follow from them."""
 
 import re
-import warnings
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
@@ -11,18 +10,22 @@ from numpy.typing import NDArray
 
 from eigenpanel.core.arrays import Array, Flags
 from eigenpanel.core.curve import level_residuals, shapes_of
+from eigenpanel.core.spectrum import Spectrum
+from eigenpanel.data.convert import as_panel
 from eigenpanel.data.frequency import TRADING_DAYS, frequency_sentence, rows_per_year
 from eigenpanel.data.holdings import as_labelled, as_list, by_label, positions_of
 from eigenpanel.data.notes import notes_of
 from eigenpanel.data.panel import row_name
 from eigenpanel.data.tenors import tenor_of
 from eigenpanel.data.transforms import prepare
-from eigenpanel.errors import DataWarning, InputError, counted, listing
+from eigenpanel.errors import InputError, counted, listing
 from eigenpanel.models.curve_risk import CurveRisk
-from eigenpanel.models.fitted import fitted_state
-from eigenpanel.models.options import whole_number
+from eigenpanel.models.fitted import Fitted, fitted_state
+from eigenpanel.models.fitting import fit_sample, warn_about
+from eigenpanel.models.options import Settings, weights_for, whole_number
 from eigenpanel.models.pca import PCA, pca_of
 from eigenpanel.models.result import Result
+from eigenpanel.models.sample import Sample, on_sample
 from eigenpanel.models.sentences import caveats
 from eigenpanel.models.yields import checked_units, curve_levels
 
@@ -236,10 +239,13 @@ def curve_pca(
             f"There is only one change in {listing(short)}, which says nothing of its risk. "
             "Drop such tenors (--exclude on the command line), or widen the dates."
         )
-    pca = PCA(k, missing="gaussian", half_life=half_life)
-    kept = fitted_state(pca.fit(changes))
-    with warnings.catch_warnings(action="ignore", category=DataWarning):  # given just now
-        whole = fitted_state(pca.set_params(n_components=None).fit(changes))
+
+    def fit(sample: Sample) -> tuple[Fitted, Spectrum]:
+        return fit_sample(sample, k)[0], sample.decompose(min(sample.panel.shape)).spectrum
+
+    panel, settings = as_panel(changes), Settings(True, False, "gaussian", None)
+    kept, whole = on_sample(fit, panel, weights_for(panel, None, half_life), settings)
+    warn_about(kept)
     vectors = kept.spectrum.vectors.copy()
     flips, has_shape = shapes_of(vectors[:3])
     vectors[:3] *= flips[:, None]
@@ -254,6 +260,6 @@ def curve_pca(
         units=units,
         periods_per_year=periods,
         _levels=levels,
-        _root=np.sqrt(whole.variances)[:, None] * whole.spectrum.vectors,
+        _root=np.sqrt(whole.squares / kept.weights.divisor)[:, None] * whole.vectors,
         _notes=(frequency_sentence(periods, levels.index), *notes),
     )
