@@ -47,7 +47,7 @@ def _compare(X: np.ndarray, fit: Fit) -> Iterator[Row]:
     solvers = ["auto", "covariance_eigh", "arpack"] if fit.exact else ["auto"]
     models = [ep.PCA(k), *(PCA(k, svd_solver=solver, random_state=0) for solver in solvers)]
     error, *errors = (relative_error(model.fit(X).explained_variance_, right) for model in models)
-    ours, *times = seconds(*(partial(model.fit, X) for model in models))
+    ours, *times = seconds(*(partial(model.fit, X) for model in models), rounds=7)
     work = f"Fit {n:,} x {p:,}, {f'k = {k}' if k else 'all'}"
     yield Row(work, "scikit-learn default", ours, times[0], fit.default, error, errors[0])
     if fit.exact:

@@ -1,6 +1,6 @@
 """The version, and the words that options take. `--help` needs them without a heavy import."""
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 RULES = {
     "auto": "Automatic",

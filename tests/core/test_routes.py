@@ -11,6 +11,7 @@ from oracles import Draws, assert_exact, svd_pca
 import eigenpanel as ep
 from eigenpanel.core import decompose, eigen, window_routes
 from eigenpanel.models import products_sample
+from eigenpanel.models.sample import Sample
 
 CASES = int(os.environ.get("EIGENPANEL_TEST_CASES", 200))
 STEPS = {
@@ -121,6 +122,12 @@ def test_large_data(shape, order, taken):
     assert "lanczos" in taken
 
 
+def test_a_shortcut_does_not_cost_a_fit_its_scatter(monkeypatch):
+    monkeypatch.setattr(decompose, "mixed_pays", lambda *_: True)
+    X = Draws(6).F(1100, 100, 3, 1)
+    assert_exact(ep.PCA(3).fit(X[:1000]).partial_fit(X[1000:]), X)
+
+
 @pytest.fixture
 def always_mixed(monkeypatch):
     monkeypatch.setattr(decompose, "mixed_pays", lambda *_: True)
@@ -174,6 +181,7 @@ def test_drawn_at_random(seed, monkeypatch):
     if seed % 2:  # or so few windows would seldom take it
         monkeypatch.setattr(window_routes, "lockstep_pays", lambda *_, **__: True)
     if seed % 4 == 1:  # or only far larger tables would
+        monkeypatch.setattr(Sample, "keeps_scatter", False)
         monkeypatch.setattr(
             decompose, "mixed_pays", lambda X, k: isinstance(X, np.ndarray) and min(X.shape) > 4 * k
         )

@@ -121,3 +121,5 @@ def test_every_number_comes_back_exactly(shape, tmp_path, monkeypatch):
     found = ep.read_table(path)
     np.testing.assert_array_equal(found, values)
     assert list(found.index) == list(dates)
+    found.iloc[0, 0] = 7  # Arrow's memory is often read-only
+    assert found.iloc[0, 0] == 7

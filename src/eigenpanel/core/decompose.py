@@ -59,6 +59,7 @@ class _Job:
     moments: Moments | None
     doubt: Array | float = 0.0
     rooted: bool = False  # whether [X Y] is a root of the scatter, already centred and weighted
+    formed: bool = False
 
     @property
     def projects(self) -> bool:
@@ -102,6 +103,7 @@ def decompose(
     moments: Moments | None = None,
     doubt: Array | float = 0.0,
     rooted: bool = False,
+    formed: bool = False,
 ) -> Decomposition:
     """The leading terms of the SVD of X, centred, scaled and weighted. X is not modified.
 
@@ -110,6 +112,7 @@ def decompose(
     `doubt` is each column's error from filling, over its spread. Smaller terms count as zero.
     `moments` of [X targets], diagonal if X is wide, save a pass. They are consumed.
     If `rooted`, [X targets] is not the rows but a root of those moments' scatter.
+    `formed` asks for the scatter of dense, tall data, even where a shortcut would be faster.
     Wide data must not be `SideBySide`. Raises `NotFiniteError` on NaN, infinity or overflow.
 
     >>> from eigenpanel.core.weights import row_weights
@@ -124,7 +127,7 @@ def decompose(
         require_product_memory(order, X.shape, copies=5 + length / order * (X.shape[0] == order))
     with threads_for(length, order, full=not few):
         return _solve(
-            _Job(X, targets, weights, wanted, center, scale, single, moments, doubt, rooted)
+            _Job(X, targets, weights, wanted, center, scale, single, moments, doubt, rooted, formed)
         )
 
 
@@ -176,7 +179,8 @@ def _solve(job: _Job) -> Decomposition:
 
 def _shortcuts(job: _Job) -> list[Callable[[Standardized, int], Leading | None]]:
     """The routes to try, in turn, before the product is formed in float64."""
-    formed = job.moments is not None and not job.wide
+    asked = job.formed and not isinstance(job.X, Sparse)
+    formed = (asked or job.moments is not None) and not job.wide
     if formed or job.rooted or not isinstance(job.wanted, int) or not job.wanted:
         return []
     routes = (may_pay, implicit_eigenpairs), (mixed_pays, mixed_eigenpairs)

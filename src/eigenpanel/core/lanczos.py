@@ -51,17 +51,14 @@ def lanczos(
                 values, vectors, residuals = _ritz(alpha[:done], beta[:done], 0, 3 * count // 2)
                 if (excess := _excess(values[:count], residuals[:count], tolerance)) <= 1:
                     vectors = dgemm(1.0, basis[:, :done], vectors)
-                    # A copy of the last value would change nothing. The margin keeps a copy of
-                    # the one before it above the bound despite rounding.
-                    bound = values[wanted - 1] * 0.999 if spare else values[count - 2] * (1 - 1e-5)
-                    # Setting aside further, nearly converged pairs widens the gap to the bound.
-                    aside = (np.arange(len(values)) < count) | (
-                        residuals <= 1e-4 * (bound - values)
-                    )
-                    whole = count == 1 or _all_found(
-                        apply, vectors[:, aside], float(bound), starts[1], max_steps
-                    )
-                    return (values[:count], vectors[:, :count]) if whole else None
+                    if count > 1:
+                        bound = _bound(values[:wanted], rough=spare > 0)
+                        # Setting aside further, nearly converged pairs widens the gap to it.
+                        aside = residuals <= 1e-4 * (bound - values)
+                        aside[:count] = True
+                        if not _all_found(apply, vectors[:, aside], bound, starts[1], max_steps):
+                            return None
+                    return values[:count], vectors[:, :count]
             # A run that has been slow so far gains about a digit every done / 20 steps.
             due = done + max(3, round(log10(min(excess, 1e12)) * done / 20))
         if exhausted:
@@ -102,6 +99,14 @@ def _ritz(alpha: Array, beta: Array, first: int, stop: int) -> tuple[Array, Arra
 def _excess(values: Array, residuals: Array, tolerance: float) -> float:
     """How many times too large the worst residual is."""
     return float((residuals / np.maximum(tolerance * values, EPS)).max())
+
+
+def _bound(wanted: Array, *, rough: bool) -> float:
+    """No eigenvalue above this may be overlooked. The margins allow for rounding.
+
+    A copy of the last value would change nothing, but a rough run takes a near one for a copy.
+    """
+    return float(wanted[-1] * (1 - 1e-3) if rough else wanted[-2] * (1 - 1e-5))
 
 
 def _all_found(apply: Operator, found: Array, bound: float, probe: Array, max_steps: int) -> bool:

@@ -30,7 +30,7 @@ from eigenpanel.io.roles import DATE_NAME, ID_NAME, PERIOD_NAME
 from eigenpanel.io.source import Body, Head, Options, Plain, Source, Where
 
 _FIRST_CELL = re.compile(rb'"?([^",\t]*)"?([,\t])')
-_FEWEST_ROWS = 5
+_FEWEST_ROWS = 5  # in fewer, the header could sway which separator the long way takes
 # With more columns or fewer rows, Arrow spends longer on setting up a column than on its cells.
 _WIDE, _SHORT = 250, 500
 _SMALL_BLOCK = 1 << 18
@@ -38,7 +38,12 @@ _SMALL_BLOCK = 1 << 18
 
 def plain_text(path: Path, options: Options) -> Source | None:
     """One line of names, and under it a date and numbers on every line."""
-    if options != Options(None, options.field, None, options.day_first, None, options.encoding):
+    if (
+        options.columns
+        or options.table is not None
+        or options.decimal == ","
+        or options.digit_names
+    ):
         return None
     size = path.stat().st_size
     with path.open("rb") as file, suppress(ValueError, csv.Error):  # Arrow's errors included
@@ -156,8 +161,10 @@ def _as_one_column(file: BinaryIO, separator: str, width: int) -> tuple[pa.Chunk
         text = np.frombuffer(b"\n".join([*(rest for _, _, rest in rows), b""]), np.uint8)
         marks, ends = text == mark[0], np.cumsum([len(rest) + 1 for _, _, rest in rows])
         counts = np.diff(np.flatnonzero(marks).searchsorted(ends), prepend=0)
-        text = text ^ marks.view(np.uint8) * np.uint8(mark[0] ^ ord("\n"))  # marks become breaks
-        [column] = _parsed(pa.py_buffer(text), separator, [pa.float64()], len(text))
+        # Marks become line breaks, in memory that Arrow's threads can free without the GIL.
+        lines, flip = pa.allocate_buffer(len(text)), np.uint8(mark[0] ^ ord("\n"))
+        np.bitwise_xor(text, marks.view(np.uint8) * flip, out=np.frombuffer(lines, np.uint8))
+        [column] = _parsed(lines, separator, [pa.float64()], len(text))
         if (counts != width - 1).any() or len(column) != width * len(rows):
             raise ValueError("The lines differ in their number of cells.")
         chunks += column.chunks

@@ -57,8 +57,6 @@ def fitted_of(sample: Sample, found: Decomposition, choice: Choice | None) -> Fi
     spectrum = found.spectrum if choice is None else found.spectrum.leading(choice.count)
     panel, weights, settings = sample.panel, sample.weights, sample.settings
     n, p = panel.shape
-    # The scatter lets `partial_fit` go on, and later gaps get the Gaussian fill.
-    small = p <= 64 or (p <= 1000 and n >= 10 * p) or settings.missing == "gaussian"
     fitted = Fitted(
         scaling=found.scaling if sample.targets is None else found.scaling[:p],
         spectrum=spectrum,
@@ -74,7 +72,7 @@ def fitted_of(sample: Sample, found: Decomposition, choice: Choice | None) -> Fi
         notes=sample.notes,
         limits=sample.limits,
         filled=_filled(sample, found.scaling, spectrum),
-        scatter=found.scatter if small and sample.fill is None else None,
+        scatter=found.scatter if sample.keeps_scatter else None,
         span=None if weights.decay is None else span_of(panel.index),
     )
     if fitted.dtype == np.float32:

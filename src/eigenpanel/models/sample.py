@@ -86,6 +86,13 @@ class Sample:
         return self.weights.values is not None
 
     @property
+    def keeps_scatter(self) -> bool:
+        """The scatter lets `partial_fit` go on, and later gaps get the Gaussian fill."""
+        n, p = self.panel.shape
+        small = p <= 64 or (p <= 1000 and n >= 10 * p) or self.settings.missing == "gaussian"
+        return small and self.fill is None
+
+    @property
     def fill_method(self) -> str | None:
         shape = self.weights.rows, self.panel.shape[1]
         return None if self.observed is None else self.settings.fill_method(*shape)
@@ -128,6 +135,7 @@ class Sample:
             targets=self.targets,
             single=self.panel.single | (self.panel.values.dtype == np.float32),
             moments=moments,
+            formed=self.keeps_scatter,
             doubt=0.0 if self.observed is None else _FILL_ERROR * self.observed.gap_shares**0.5,
         )
 
