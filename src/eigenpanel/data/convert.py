@@ -33,7 +33,7 @@ def as_panel(X: Any, name: str = "X") -> Panel:
         panel = Panel(_from_sparse(X, name))
     elif isinstance(X, pd.DataFrame):
         panel = _from_pandas(X, name)
-    elif _is_small_polars(X):
+    elif _is_plain_polars(X):
         panel = Panel(X.to_numpy(), pd.Index(X.columns))
     elif isinstance(frame := _wrapped(X, name), nw.DataFrame):
         panel = _from_narwhals(frame, name)
@@ -145,11 +145,11 @@ def _is_scattered(frame: pd.DataFrame) -> bool:
     return not np.may_share_memory(head.to_numpy(), head.to_numpy())
 
 
-def _is_small_polars(X: Any) -> bool:
-    """One of a single kind of float, which narwhals would take as long to wrap as we to fit."""
-    if not nw.dependencies.is_polars_dataframe(X) or X.height * X.width > 100_000:
+def _is_plain_polars(X: Any) -> bool:
+    """One of a single kind of float, for which going through narwhals would show in the time."""
+    if not nw.dependencies.is_polars_dataframe(X) or _is_long(*X.shape):
         return False
-    return {type(kind).__name__ for kind in X.dtypes} in ({"Float64"}, {"Float32"})
+    return {kind.__name__ for kind in set(map(type, X.dtypes))} in ({"Float64"}, {"Float32"})
 
 
 def _wrapped(X: Any, name: str) -> object:
