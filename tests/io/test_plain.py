@@ -110,7 +110,7 @@ def test_parquet_reads_alike_both_ways(index, zone, name, tmp_path, monkeypatch)
     assert agree(path, monkeypatch) == (name not in ("ticker", "date.1"))
 
 
-@pytest.mark.parametrize("shape", [(30, 3), (6, 2000), (700, 900), (40_000, 4)])
+@pytest.mark.parametrize("shape", [(30, 3), (6, 2000), (700, 900), (700, 90), (40_000, 4)])
 def test_every_number_comes_back_exactly(shape, tmp_path, monkeypatch):
     values = np.random.default_rng(0).standard_normal(shape)
     values[::7, 1::3] = values[-1, -1] = np.nan

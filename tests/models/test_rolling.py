@@ -24,6 +24,7 @@ from eigenpanel.models import timeline
 
 # Running sums, a product for each window, lockstep on tall and on wide windows, and single fits.
 SHAPES = [(6, 40, 3), (30, 60, 3), (110, 150, 3), (160, 50, 3), (130, 12, 6), (24, 40, 24)]
+SHAPES += [(70, 30, 4)]
 
 
 def some(roll, count=9):

@@ -11,8 +11,6 @@ from functools import reduce
 from math import hypot
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.blas import dtrsm
 
 from eigenpanel.core.arrays import EPS, Array, Flags, Matrix, side_by_side
 from eigenpanel.core.counting import count_for_share
@@ -20,7 +18,7 @@ from eigenpanel.core.eigen import is_few, norm_beyond, top_eigenpairs
 from eigenpanel.core.implicit import Products, implicit_eigenpairs, may_pay
 from eigenpanel.core.mixed import mixed_eigenpairs, mixed_pays
 from eigenpanel.core.moments import Moments, moments_of
-from eigenpanel.core.products import add_product, product, require_product_memory
+from eigenpanel.core.products import product, require_product_memory
 from eigenpanel.core.root import (
     RESOLVED,
     corrected_projections,
@@ -31,9 +29,9 @@ from eigenpanel.core.root import (
 )
 from eigenpanel.core.scaling import Scaling, Standardized, standardized_moments
 from eigenpanel.core.sparse import Sparse
-from eigenpanel.core.spectrum import Leading, Spectrum, complete_basis, sign_flips
+from eigenpanel.core.spectrum import Leading, Spectrum, complete_basis, orthonormalize, sign_flips
 from eigenpanel.core.strips import combine_rows, gram_matrix, residual_squares
-from eigenpanel.core.threads import blocks, own_threads, threads_for
+from eigenpanel.core.threads import blocks, threads_for
 from eigenpanel.core.weights import RowWeights
 
 _COSTLY_ROOT = 100  # columns
@@ -267,8 +265,7 @@ def _assemble(
     if not varies.all():
         vectors[:, ~varies] = 0
     if rank < count:
-        with own_threads():
-            complete_basis(vectors, rank, varies)
+        complete_basis(vectors, rank, varies)
     flips = sign_flips(vectors)[:, None]
     vectors *= flips
 
@@ -297,10 +294,7 @@ def _right_vectors(Z: Standardized, terms: _Terms, out: Array, *, center: bool) 
     else:
         combine_rows(Z, weights, out, center=center)
     if terms.squares[-1] < RESOLVED * terms.squares[0]:
-        # Dividing by a small sigma has magnified the parts along earlier vectors. With
-        # V V' = L L', the rows of L^-1 V are orthonormal again.
-        L = cholesky(add_product(None, out.T), lower=True)
-        out[:] = dtrsm(1.0, L, out.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+        orthonormalize(out)  # dividing by a small sigma has magnified the parts along earlier ones
 
 
 def _remainder(Z: Standardized, terms: _Terms) -> float:

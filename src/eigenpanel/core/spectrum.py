@@ -5,8 +5,11 @@ from math import hypot
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import cholesky, qr
+from scipy.linalg.blas import dtrsm
 
 from eigenpanel.core.arrays import Array, Flags
+from eigenpanel.core.products import add_product, product
 
 _SIGN_TIE = 1e-8
 
@@ -54,6 +57,12 @@ def sign_flips(vectors: Array) -> Array:
     return np.sign(vectors[np.arange(len(vectors)), first])
 
 
+def orthonormalize(V: Array) -> None:
+    """In place, for rows far from dependent: with V V' = L L', the rows of L^-1 V."""
+    L = cholesky(add_product(None, V.T), lower=True)
+    V[:] = dtrsm(1.0, L, V.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+
+
 def complete_basis(vectors: Array, rank: int, varies: Flags) -> None:
     """Fill the rows from `rank` on, in place, so that all rows are orthonormal.
 
@@ -65,9 +74,14 @@ def complete_basis(vectors: Array, rank: int, varies: Flags) -> None:
     if (mixed := min(len(vectors), n_varying) - rank) > 0:
         fresh = np.zeros((mixed, len(varies)))
         fresh[:, varies] = np.random.default_rng(0).standard_normal((mixed, n_varying))
-        for _ in range(2):  # twice is enough (Parlett, The Symmetric Eigenvalue Problem)
-            fresh -= (fresh @ known.T) @ known
-            fresh[:, varies] = np.linalg.qr(fresh[:, varies].T)[0].T
+        # With room to spare the vectors stay far from dependent, and one cheap pass will do.
+        roomy = n_varying - rank >= max(2 * mixed + 10, n_varying / 4)
+        for _ in range(1 if roomy else 2):  # twice is enough (Kahan and Parlett)
+            fresh -= product(product(fresh, known.T), known) if rank else 0
+            if roomy:
+                orthonormalize(fresh)
+            else:
+                fresh[:, varies] = qr(fresh[:, varies].T, mode="economic")[0].T
         vectors[rank : rank + mixed] = fresh
     axes = vectors[n_varying:]
     axes[:] = 0

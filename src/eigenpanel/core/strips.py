@@ -15,7 +15,7 @@ from eigenpanel.core.products import (
     require_product_memory,
 )
 from eigenpanel.core.scaling import Standardized
-from eigenpanel.core.threads import blocks, in_parts
+from eigenpanel.core.threads import blocks, in_parts, on_own_threads
 
 
 def gram_matrix(Z: Standardized, *, center: bool) -> Array:
@@ -54,10 +54,13 @@ def combine_rows(Z: Standardized, weights: Array, out: Array, *, center: bool) -
         weights = weights - np.outer(np.einsum("ij,j->i", weights, s), s)
 
     def of_part(part: range) -> None:
-        for columns in blocks(part, Z.order, 64):
-            np.matmul(weights, Z.strip(columns, centred=False).T, out=out[:, columns])
+        for columns in blocks(part, Z.order, min(max(64, len(weights)), 512)):
+            out[:, columns] = product(weights, Z.strip(columns, centred=False).T)
 
-    in_parts(of_part, Z.length, pass_cost(Z.length, Z.order, 2 * len(weights)))
+    if on_own_threads():
+        in_parts(of_part, Z.length, pass_cost(Z.length, Z.order, 2 * len(weights)))
+    else:
+        of_part(range(Z.length))
 
 
 def product_times(Z: Standardized, V: Array) -> Array:

@@ -67,7 +67,8 @@ class Routes:
     def is_narrow(self, fits: range) -> bool:
         """Whether each of these windows may have a p x p scatter."""
         rows = self.windows.totals[0, fits.start : fits.stop].max()
-        return bool(self._width <= max(rows, _STACKED_ORDER))
+        widest = max(rows, min(1.5 * rows, _STACKED_ORDER), _JOINT_FILL_ABOVE)
+        return bool(self._width <= widest)
 
     def batches(self) -> list[tuple[range, bool]]:
         """Runs of windows, and whether they go in lockstep."""

@@ -34,7 +34,7 @@ def as_panel(X: Any, name: str = "X") -> Panel:
     elif isinstance(X, pd.DataFrame):
         panel = _from_pandas(X, name)
     elif _is_plain_polars(X):
-        panel = Panel(X.to_numpy(), pd.Index(X.columns))
+        panel = _from_plain_polars(X)
     elif isinstance(frame := _wrapped(X, name), nw.DataFrame):
         panel = _from_narwhals(frame, name)
     elif isinstance(frame, nw.LazyFrame):
@@ -147,9 +147,16 @@ def _is_scattered(frame: pd.DataFrame) -> bool:
 
 def _is_plain_polars(X: Any) -> bool:
     """One of a single kind of float, for which going through narwhals would show in the time."""
-    if not nw.dependencies.is_polars_dataframe(X) or _is_long(*X.shape):
+    if not nw.dependencies.is_polars_dataframe(X):
         return False
     return {kind.__name__ for kind in set(map(type, X.dtypes))} in ({"Float64"}, {"Float32"})
+
+
+def _from_plain_polars(X: Any) -> Panel:
+    if not _is_long(*X.shape):
+        return Panel(X.to_numpy(), pd.Index(X.columns))
+    columns = [column.to_numpy() for column in X.get_columns()]
+    return Panel(_joined(columns, X.height, columns[0].dtype), pd.Index(X.columns))
 
 
 def _wrapped(X: Any, name: str) -> object:

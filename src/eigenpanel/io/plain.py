@@ -31,8 +31,7 @@ from eigenpanel.io.source import Body, Head, Options, Plain, Source, Where
 
 _FIRST_CELL = re.compile(rb'"?([^",\t]*)"?([,\t])')
 _FEWEST_ROWS = 5  # in fewer, the header could sway which separator the long way takes
-# With more columns or fewer rows, Arrow spends longer on setting up a column than on its cells.
-_WIDE, _SHORT = 250, 500
+_SHORT = 500  # with fewer rows to a block, Arrow spends longer on each column than on its cells
 _SMALL_BLOCK = 1 << 18
 
 
@@ -56,7 +55,7 @@ def plain_text(path: Path, options: Options) -> Source | None:
         names = list(map(str.strip, cells))
         if not _are_plain(names) or cut_inside_quotes(path, separator):
             return None
-        if len(names) > _WIDE or size < _SHORT * len(first):
+        if min(size, MAX_LINE_BYTES) < _SHORT * len(first):
             file.seek(len(header))
             labels, values = _as_one_column(file, separator, len(names) - 1)
         else:
