@@ -137,7 +137,7 @@ def _parsed(
     text: Path | pa.Buffer, separator: str, kinds: list[pa.DataType], size: int, skip: int = 0
 ) -> list[pa.ChunkedArray]:
     names = list(map(str, range(len(kinds))))
-    block = min(max(_SMALL_BLOCK, len(kinds) << 14), MAX_LINE_BYTES)
+    block = min(max(_SMALL_BLOCK, len(kinds) << 14, size // 8 * (len(kinds) > 1)), MAX_LINE_BYTES)
     table = arrow_csv.read_csv(
         stream_of(text),
         arrow_csv.ReadOptions(
