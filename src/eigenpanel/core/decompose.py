@@ -161,11 +161,8 @@ def _solve(job: _Job) -> Decomposition:
         terms = _by_root(job, scaling, Z, scatter, pairs, count)
     else:
         squares, vectors, projections = squares[:count], vectors[:, :count], None
-        if scatter is not None and targets is not None:  # u_i'y = v_i'Z'y / sigma_i
-            projections = product(scatter[Z.order :, : Z.order], vectors).T
-            projections /= np.sqrt(squares)[:, None]
-        elif targets is not None and not job.wide:
-            projections = product(_cross(Z, _centred_targets(job, scaling)), vectors).T
+        if targets is not None and not job.wide:  # u_i'y = v_i'Z'y / sigma_i
+            projections = product(_cross(job, scaling, Z, scatter), vectors).T
             projections /= np.sqrt(squares)[:, None]
         if count == most:
             terms = _Terms(squares, vectors, 0.0, projections)
@@ -185,8 +182,11 @@ def _shortcuts(job: _Job) -> list[Callable[[Standardized, int], Leading | None]]
     return [route for pays, route in routes if pays(job.X, job.wanted)]
 
 
-def _cross(Z: Standardized, Y: Array) -> Array:
+def _cross(job: _Job, scaling: Scaling, Z: Standardized, scatter: Array | None) -> Array:
     """Y'Z, for tall data."""
+    if scatter is not None:
+        return scatter[Z.order :, : Z.order]
+    Y = _centred_targets(job, scaling)
     if isinstance(Z.X, Sparse):
         return np.array([*map(Products(Z).backward, Y.T)])
     strips = blocks(range(Z.length), Z.order, 32)
